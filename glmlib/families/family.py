@@ -1,0 +1,137 @@
+"""The record that describes one exponential family."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from glmlib.arrays import Array
+
+Formula = Callable[..., Array]
+
+
+@dataclass(frozen=True, repr=False)
+class Family:
+    """The distributions p(y; η) = b(y) exp(ηᵀT(y) − a(η)).
+
+    Every formula takes and returns numpy arrays. In a scalar family they act element by element.
+    In a vector family η and T(y) lie along the last axis, and Cov[T] along the last two.
+
+    Only the fields down to `support` are required. The geometric family, for y = 0, 1, 2, …:
+
+    >>> geometric = Family(
+    ...     "geometric",
+    ...     a=lambda eta: -np.log(-np.expm1(eta)),
+    ...     mean=lambda eta: 1 / np.expm1(-eta),
+    ...     variance=lambda eta: np.exp(eta) / np.expm1(eta) ** 2,
+    ...     natural=lambda mu: np.log(mu / (1 + mu)),
+    ...     log_b=lambda y: 0 * y,
+    ...     support=lambda y: (y >= 0) & (y % 1 == 0),
+    ...     eta_range=(-np.inf, 0),
+    ... )
+    >>> round(float(np.exp(geometric.log_density(2, np.log(0.5)))), 3)
+    0.125
+    """
+
+    name: str
+    a: Formula
+    """a(η), the log of the normaliser."""
+    mean: Formula
+    """∇a(η) = E[T(y)]."""
+    variance: Formula
+    """∇²a(η) = Cov[T(y)], at dispersion 1."""
+    natural: Formula
+    """η from E[T(y)]: the inverse of `mean`."""
+    log_b: Formula
+    """log b(y), at dispersion 1."""
+    support: Formula
+    """Whether each y is possible."""
+
+    eta_range: tuple[float, float] = (-np.inf, np.inf)
+    """The open interval in which a(η) is finite."""
+    T: Formula = np.asarray
+    sampler: Formula | None = None
+    """(rng, η, dispersion) to one draw for each η."""
+    support_text: str = "in the family's support"
+    links: tuple[str, ...] = ("canonical", "log", "identity", "inverse", "logit", "probit", "cloglog")  # fmt: skip
+    """The links that `fit` accepts, the default first."""
+    canonical_link: str = "canonical"
+    """The usual name of the link under which η = θᵀx."""
+
+    vector: bool = False
+    response_mean: Formula | None = None
+    """E[y] from η, where T(y) is not y."""
+    free_dispersion: bool = False
+    """Whether the dispersion is estimated, or else fixed at 1."""
+    weights: Literal["frequency", "precision"] = "frequency"
+    """Whether a weight w repeats a row w times, or divides its dispersion by w."""
+
+    # Optional forms that keep their digits where the definitions cancel or overflow.
+    stable_loss: Formula | None = None
+    stable_residual: Formula | None = None
+    stable_log_peak: Formula | None = None
+    third_cumulant: Formula | None = None
+    """a‴(η). Only the speed of Newton's method under a non-canonical link depends on it."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name} family>"
+
+    def b(self, y: ArrayLike) -> Array:
+        """The base measure b(y)."""
+        return np.exp(self.log_b(np.asarray(y, float)))
+
+    def statistic(self, y: ArrayLike, width: int = 0) -> Array:
+        """T(y). Classes beyond the highest label in y get columns of 0, up to `width`."""
+        t = np.asarray(self.T(np.asarray(y, float)), float)
+        if self.vector and t.shape[-1] < width:
+            return np.pad(t, [(0, 0)] * (t.ndim - 1) + [(0, width - t.shape[-1])])
+        return t
+
+    def residual(self, t: Array, eta: Array) -> Array:
+        """T(y) − E[T(y)], the lecture's y − h."""
+        return self.stable_residual(t, eta) if self.stable_residual else t - self.mean(eta)
+
+    def loss(self, t: Array, eta: Array) -> Array:
+        """How far log p(y; η) falls below `log_peak`: half the unit deviance. t is T(y)."""
+        if self.stable_loss:
+            return self.stable_loss(t, eta)
+        low, high = self.eta_range
+        loss = self._best_exponent(t) - (eta * t - self.a(eta))
+        return np.where((low < eta) & (eta < high), loss, np.inf)
+
+    def log_peak(self, y: Array, dispersion: ArrayLike = 1.0) -> Array:
+        """log p(y) when the mean is y itself: the saturated model."""
+        if self.stable_log_peak:
+            return self.stable_log_peak(y, dispersion)
+        return self.log_b(y) + self._best_exponent(self.T(y))
+
+    def _best_exponent(self, t: Array) -> Array:
+        """The largest value of ηt − a(η)."""
+        eta = self.natural(t)
+        # At an end of the support, such as a count of 0, p(y) tends to 1 as η runs away.
+        return np.where(np.isfinite(eta), eta * t - self.a(eta), -self.log_b(t))
+
+    @np.errstate(all="ignore")
+    def log_density(self, y: ArrayLike, eta: ArrayLike, dispersion: ArrayLike = 1.0) -> Array:
+        """log p(y; η): −∞ outside the support.
+
+        The dispersion is σ² for the Gaussian, 1/shape for the Gamma, 1/trials for the binomial.
+        """
+        y, eta, dispersion = (np.asarray(value, float) for value in (y, eta, dispersion))
+        t = self.statistic(y, eta.shape[-1] if self.vector else 0)
+        log_p = self.log_peak(y, dispersion) - self.loss(t, eta) / dispersion
+        return np.where(self.support(y), log_p, -np.inf)[()]
+
+    def sample(
+        self,
+        eta: ArrayLike,
+        rng: np.random.Generator | int | None = None,
+        dispersion: ArrayLike = 1.0,
+    ) -> Array:
+        """One draw of y for each η. `rng` is a generator or a seed."""
+        if self.sampler is None:
+            raise ValueError(f"The {self.name} family was defined without a `sampler`.")
+        eta, dispersion = np.asarray(eta, float), np.asarray(dispersion, float)
+        return self.sampler(np.random.default_rng(rng), eta, dispersion)

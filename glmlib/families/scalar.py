@@ -1,0 +1,151 @@
+"""The families with one natural parameter and T(y) = y."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from glmlib.arrays import Array
+from glmlib.families.family import Family
+from glmlib.links import sigmoid
+
+
+def _stirling_gap(n: Array) -> Array:
+    """log n! − (n log n − n). Taken directly it cancels, so large n use Stirling's series."""
+    series = np.log(2 * np.pi * n) / 2 + 1 / (12 * n) - 1 / (360 * n**3)
+    return np.where(n < 500, special.gammaln(n + 1) - special.xlogy(n, n) + n, series)
+
+
+gaussian = Family(
+    "gaussian",
+    a=lambda eta: eta**2 / 2,
+    mean=lambda eta: eta,
+    variance=lambda eta: 0 * eta + 1.0,
+    third_cumulant=lambda eta: 0.0 * eta,
+    natural=lambda mu: mu,
+    log_b=lambda y: -(y**2 + np.log(2 * np.pi)) / 2,
+    support=np.isfinite,
+    support_text="a finite number",
+    sampler=lambda rng, eta, dispersion: rng.normal(eta, np.sqrt(dispersion)),
+    links=("identity", "log", "inverse"),
+    canonical_link="identity",
+    free_dispersion=True,
+    weights="precision",
+    stable_loss=lambda y, eta: (eta - y) ** 2 / 2,
+    stable_log_peak=lambda y, dispersion: 0 * y - np.log(2 * np.pi * dispersion) / 2,
+)
+
+
+def _bernoulli_loss(y: Array, eta: Array) -> Array:
+    """a(η) − ηy, with the large terms cancelled by hand."""
+    return np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - y) * eta
+
+
+def _bernoulli_residual(y: Array, eta: Array) -> Array:
+    """y − h, from the smaller of h and 1 − h, which keeps its digits as h nears 1."""
+    odds = np.exp(-np.abs(eta))
+    return y - (eta >= 0) + np.copysign(odds / (1 + odds), eta + 0.0)
+
+
+def _bernoulli_variance(eta: Array) -> Array:
+    """h(1 − h)."""
+    odds = np.exp(-np.abs(eta))
+    return odds / (1 + odds) ** 2
+
+
+bernoulli = Family(
+    "bernoulli",
+    a=lambda eta: np.logaddexp(0, eta),
+    mean=sigmoid,
+    variance=_bernoulli_variance,
+    third_cumulant=lambda eta: -_bernoulli_variance(eta) * np.tanh(eta / 2),
+    natural=special.logit,
+    log_b=lambda y: 0.0 * y,
+    support=lambda y: (y == 0) | (y == 1),
+    support_text='0 or 1 (for counts of successes, use family="binomial")',
+    sampler=lambda rng, eta, _: rng.binomial(1, sigmoid(eta)),
+    links=("logit", "probit", "cloglog", "log", "identity"),
+    canonical_link="logit",
+    stable_loss=_bernoulli_loss,
+    stable_residual=_bernoulli_residual,
+    stable_log_peak=lambda y, _: 0.0 * y,
+)
+
+
+def _binomial_log_peak(y: Array, dispersion: Array) -> Array:
+    trials = 1 / np.asarray(dispersion)
+    return _stirling_gap(trials) - _stirling_gap(trials * y) - _stirling_gap(trials * (1 - y))
+
+
+def _binomial_draw(rng: np.random.Generator, eta: Array, dispersion: Array) -> Array:
+    trials = np.rint(1 / dispersion).astype(int)
+    return rng.binomial(trials, sigmoid(eta)) / trials
+
+
+# The share of successes in n trials: the mean of n Bernoulli draws, so its dispersion is 1/n.
+binomial = replace(
+    bernoulli,
+    name="binomial",
+    support=lambda y: (y >= 0) & (y <= 1),
+    support_text="a proportion from 0 to 1 (pass successes / trials, with weights=trials)",
+    sampler=_binomial_draw,
+    weights="precision",
+    stable_loss=lambda y, eta: _bernoulli_loss(y, eta) - special.entr(y) - special.entr(1 - y),
+    stable_log_peak=_binomial_log_peak,
+)
+
+
+def _poisson_loss(y: Array, eta: Array) -> Array:
+    """y log(y/μ) − (y − μ), through log(μ/y), since the two terms cancel for large counts."""
+    log_ratio = eta - np.log(np.maximum(y, 1e-300))
+    return np.where(y > 0, y * (np.expm1(log_ratio) - log_ratio), np.exp(eta))
+
+
+poisson = Family(
+    "poisson",
+    a=np.exp,
+    mean=np.exp,
+    variance=np.exp,
+    third_cumulant=np.exp,
+    natural=np.log,
+    log_b=lambda y: -special.gammaln(y + 1),
+    support=lambda y: (y >= 0) & (y == np.floor(y)),
+    support_text="a count: 0, 1, 2, … (for rates, pass the counts, with offset=log(exposure))",
+    sampler=lambda rng, eta, _: rng.poisson(np.exp(eta)),
+    links=("log", "identity", "inverse"),
+    canonical_link="log",
+    stable_loss=_poisson_loss,
+    stable_log_peak=lambda y, _: -_stirling_gap(y),
+)
+
+
+def _gamma_loss(y: Array, eta: Array) -> Array:
+    ratio = -eta * y  # y/μ
+    return ratio - 1 - np.log(ratio)
+
+
+def _gamma_log_peak(y: Array, dispersion: Array) -> Array:
+    shape = 1 / np.asarray(dispersion)
+    return np.log(shape) - _stirling_gap(shape) - np.log(y)
+
+
+# η = −1/μ, and the shape is 1/dispersion.
+gamma = Family(
+    "gamma",
+    a=lambda eta: -np.log(-eta),
+    mean=lambda eta: -1 / eta,
+    variance=lambda eta: 1 / eta**2,
+    third_cumulant=lambda eta: -2 / eta**3,
+    natural=lambda mu: -1 / mu,
+    log_b=lambda y: 0.0 * y,
+    support=lambda y: y > 0,
+    support_text="greater than 0",
+    eta_range=(-np.inf, 0),
+    sampler=lambda rng, eta, dispersion: rng.gamma(1 / dispersion, -dispersion / eta),
+    links=("inverse", "log", "identity"),
+    free_dispersion=True,
+    stable_loss=_gamma_loss,
+    stable_log_peak=_gamma_log_peak,
+)
+
+exponential = replace(gamma, name="exponential", free_dispersion=False)
