@@ -1,0 +1,204 @@
+"""The base of every widget: controls, and a figure that follows them.
+
+Draw what never changes, then hand over the figure, a `draw` function and the controls:
+
+    def line_explorer(cost) -> Explorer:
+        fig, (ax,) = plots.figure()
+        ax.scatter(x, y, **plots.POINTS)
+        ax.set(xlabel="area (sq ft)", ylabel="price ($1000s)", ylim=(0, 600))
+
+        def draw(slope: float) -> str:
+            J = plots.numbers(cost(np.array([0, slope]), X, y), (), "cost")
+            ax.plot(x, slope * x, color=plots.ORANGE)
+            return f"J = {J:,.0f}"
+
+        controls = {"slope": slider("slope θ₁", 0, 200, value=50, step=1)}
+        return Explorer(fig, draw, controls, alt="A line that turns through the houses.")
+
+`draw` gets each control's value by name, and adds to the axes with the usual calls (`plot`,
+`scatter`, `contourf`, `text`, ...). What it adds lasts for one frame, on top of the background.
+What it returns is the caption: plain text, and the cheapest place for numbers. Give colours
+explicitly, and make legends once, beforehand: `ax.plot([], [], color=..., label=...)`.
+
+The background is rendered once, so limits, ticks and titles are fixed. Axes listed in `rescaled`
+are instead rendered whole on each frame (some 30 ms each), and `draw` sets their limits, labels
+and title as it likes.
+
+Call the student's functions inside `draw` only. Their prints and warnings are dropped there, and an
+exception becomes the caption. An Explorer shows itself when it is the last value of a cell.
+
+No browser is needed to try one:
+
+    explorer = line_explorer(cost)
+    explorer.set(slope=120)                        # redraws once; time this call
+    assert explorer.error is None and "J =" in explorer.caption
+    Path("frame.png").write_bytes(explorer.png)
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from html import escape
+from io import StringIO
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from glmkit import plots
+from glmkit.trouble import explain
+
+
+def _labelled(label: str) -> dict[str, Any]:
+    return {
+        "description": label,
+        "style": {"description_width": "120px"},
+        "layout": {"width": "400px"},
+    }
+
+
+def slider(label: str, low: float, high: float, *, value: float, step: float) -> ipywidgets.Widget:
+    """An evenly spaced slider. It gives ints if all four numbers are ints."""
+    whole = all(isinstance(number, int) for number in (low, high, value, step))
+    kind = ipywidgets.IntSlider if whole else ipywidgets.FloatSlider
+    decimals = len(np.format_float_positional(step).partition(".")[2])
+    return kind(
+        value, min=low, max=high, step=step, readout_format=f".{decimals}f", **_labelled(label)
+    )
+
+
+def log_slider(
+    label: str, low: float, high: float, *, value: float, step: float = 0.05
+) -> ipywidgets.Widget:
+    """A slider from `low` to `high` whose every notch multiplies the value by 10**step."""
+    ends = {"min": np.log10(low), "max": np.log10(high)}
+    return ipywidgets.FloatLogSlider(value, step=step, **ends, **_labelled(label))
+
+
+def choice(label: str, options: Sequence[Any], *, value: Any = None) -> ipywidgets.Widget:
+    """A drop-down list of values, or of (text, value) pairs. It starts on the first by default."""
+    start = {} if value is None else {"value": value}
+    return ipywidgets.Dropdown(options=options, **start, **_labelled(label))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
+        yield
+
+
+class Explorer:
+    """Controls above a figure that `draw` repaints whenever one of them moves.
+
+    After each frame, `png` is the picture, `caption` the text below it, and `error` whatever
+    `draw` raised, or None.
+    """
+
+    def __init__(
+        self,
+        fig: Figure,
+        draw: Callable[..., str | None],
+        controls: Mapping[str, ipywidgets.Widget],
+        *,
+        alt: str,
+        rescaled: Sequence[Axes] = (),
+    ) -> None:
+        self.figure = fig
+        self.controls = dict(controls)
+        self.png = b""
+        self.caption = ""
+        self.error: Exception | None = None
+        self._draw = draw
+        self._alt = alt
+        self._rescaled = rescaled
+        self._setting = False
+        self._canvas = FigureCanvasAgg(fig)
+        self._background = self._render_background()
+        self._permanent = {artist for ax in fig.axes for artist in ax.get_children()}
+
+        # One image whose bytes are swapped: an Output widget would blank between frames.
+        self._image = ipywidgets.Image(
+            tooltip=alt, layout={"width": f"{plots.shown_width(fig)}px", "max_width": "100%"}
+        )
+        self._text = ipywidgets.HTML()
+        panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
+        self.view = ipywidgets.VBox([panel, self._image, self._text])
+        for control in controls.values():
+            control.observe(self._on_change, "value")
+        self._redraw()
+
+    def set(self, **values: Any) -> None:
+        """Move the named controls, and redraw once."""
+        self._setting = True
+        try:
+            for name, value in values.items():
+                self.controls[name].value = value
+        finally:
+            self._setting = False
+        self._redraw()
+
+    def _on_change(self, _change: object) -> None:
+        if not self._setting:
+            self._redraw()
+
+    def _render_background(self) -> Any:
+        self.figure.draw_without_rendering()
+        self.figure.set_layout_engine("none")
+        for ax in self.figure.axes:
+            ax.set_autoscale_on(ax in self._rescaled)
+            ax.set_animated(ax in self._rescaled)
+        self._canvas.draw()
+        return self._canvas.copy_from_bbox(self.figure.bbox)
+
+    def _redraw(self) -> None:
+        values = {name: control.value for name, control in self.controls.items()}
+        with _quietly():
+            try:
+                self.caption, self.error = self._draw(**values) or "", None
+                self._paint()
+            except Exception as error:
+                unusable = isinstance(error, plots.UnusableResult)
+                self.caption, self.error = str(error) if unusable else explain(error), error
+                self._paint_background_only()
+            self._discard_frame()
+        self.png = self._image.value = plots.canvas_png(self._canvas)
+        edge = plots.ORANGE if self.error else "transparent"
+        self._text.value = (
+            f'<div role="status" style="white-space: pre-wrap; line-height: 1.5; min-height: 3em;'
+            f' padding-left: 8px; border-left: 4px solid {edge}">{escape(self.caption)}</div>'
+        )
+
+    def _added_to(self, ax: Axes) -> list[Any]:
+        return [artist for artist in ax.get_children() if artist not in self._permanent]
+
+    def _paint(self) -> None:
+        self._canvas.restore_region(self._background)
+        for ax in self.figure.axes:
+            artists = [ax] if ax in self._rescaled else self._added_to(ax)
+            for artist in sorted(artists, key=lambda artist: artist.get_zorder()):
+                self.figure.draw_artist(artist)
+
+    def _paint_background_only(self) -> None:
+        self._discard_frame()
+        try:
+            self._paint()
+        except (ArithmeticError, ValueError):  # Limits so wild that no ticks can be placed.
+            self._canvas.restore_region(self._background)
+
+    def _discard_frame(self) -> None:
+        for ax in self.figure.axes:
+            for artist in self._added_to(ax):
+                artist.remove()
+            ax.containers.clear()
+        for ax in self._rescaled:
+            ax.relim()
+
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The live widget, with a still picture for viewers that have no kernel."""
+        still, metadata = plots.picture(
+            self.png, plots.shown_width(self.figure), f"{self._alt}\n{self.caption}"
+        )
+        return self.view._repr_mimebundle_(**options) | still, metadata
