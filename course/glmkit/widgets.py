@@ -22,7 +22,7 @@ explicitly, and make legends once, beforehand: `ax.plot([], [], color=..., label
 
 The background is rendered once, so limits, ticks and titles are fixed. Axes listed in `rescaled`
 are instead rendered whole on each frame (some 30 ms each), and `draw` sets their limits, labels
-and title as it likes.
+and title as it likes. Give them typical ones beforehand too, so that the layout leaves room.
 
 Call the student's functions inside `draw` only. Their prints and warnings are dropped there, and an
 exception becomes the caption. An Explorer shows itself when it is the last value of a cell.
