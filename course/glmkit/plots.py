@@ -7,15 +7,18 @@ changes them, and they need no closing:
     def fitted_line(hypothesis):
         fig, (ax,) = plots.figure()
         ax.scatter(area, price, **plots.POINTS)
-        ax.plot(grid, numbers(hypothesis(theta, X), (len(X),), "hypothesis"), color=plots.ORANGE)
+        ax.plot(grid, plots.call(hypothesis, theta, X, shape=grid.shape), color=plots.ORANGE)
         ax.set(xlabel="living area (sq ft)", ylabel="price ($1000s)")
         plots.show(fig, alt="Price against area, with a rising line through the points.")
 
 Data are BLUE, the student's model is ORANGE, errors are RED, and guides are GREY.
 """
 
+import warnings
 from base64 import b64encode
-from io import BytesIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from io import BytesIO, StringIO
 from typing import Any
 
 import numpy as np
@@ -72,6 +75,23 @@ def _in_words(shape: tuple[int, ...]) -> str:
     return f"an array of shape {shape}" if shape else "a single number"
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Drop prints and warnings: a figure may call a student's function a thousand times."""
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
+        yield
+
+
+def call(
+    function: Callable[..., Any], *arguments: Any, shape: tuple[int, ...] = ()
+) -> NDArray[np.float64]:
+    """Call a student's function quietly, on copies of any arrays, and return its `numbers`."""
+    copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+    with quietly():
+        result = function(*copies)
+    return numbers(result, shape, getattr(function, "__name__", "your function"))
+
+
 def figure(
     columns: int = 1, rows: int = 1, *, size: tuple[float, float] | None = None, **subplots: Any
 ) -> tuple[Figure, list[Axes]]:
@@ -115,7 +135,7 @@ def picture(png: bytes, width: int, alt: str) -> tuple[dict[str, Any], dict[str,
 def show(fig: Figure, alt: str) -> None:
     """Put the figure in the notebook. `alt` says what it shows, for those who cannot see it."""
     canvas = FigureCanvasAgg(fig)
-    with np.errstate(all="ignore"):
+    with quietly():
         canvas.draw()
     data, metadata = picture(canvas_png(canvas), shown_width(fig), alt)
     display(data, metadata=metadata, raw=True)

@@ -8,7 +8,7 @@ Draw what never changes, then hand over the figure, a `draw` function and the co
         ax.set(xlabel="area (sq ft)", ylabel="price ($1000s)", ylim=(0, 600))
 
         def draw(slope: float) -> str:
-            J = plots.numbers(cost(np.array([0, slope]), X, y), (), "cost")
+            J = plots.call(cost, np.array([0, slope]), X, y)
             ax.plot(x, slope * x, color=plots.ORANGE)
             return f"J = {J:,.0f}"
 
@@ -24,8 +24,9 @@ The background is rendered once, so limits, ticks and titles are fixed. Axes lis
 are instead rendered whole on each frame (some 30 ms each), and `draw` sets their limits, labels
 and title as it likes. Give them typical ones beforehand too, so that the layout leaves room.
 
-Call the student's functions inside `draw` only. Their prints and warnings are dropped there, and an
-exception becomes the caption. An Explorer shows itself when it is the last value of a cell.
+Inside `draw`, the student's prints and warnings are dropped, and an exception becomes the caption.
+If the background needs their code too, decorate the whole function with `@using_your_code()`.
+An Explorer shows itself when it is the last value of a cell.
 
 No browser is needed to try one:
 
@@ -35,11 +36,8 @@ No browser is needed to try one:
     Path("frame.png").write_bytes(explorer.png)
 """
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
-from io import StringIO
 from typing import Any
 
 import ipywidgets
@@ -82,12 +80,6 @@ def choice(label: str, options: Sequence[Any], *, value: Any = None) -> ipywidge
     """A drop-down list of values, or of (text, value) pairs. It starts on the first by default."""
     start = {} if value is None else {"value": value}
     return ipywidgets.Dropdown(options=options, **start, **_labelled(label))
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
-        yield
 
 
 class Explorer:
@@ -155,7 +147,7 @@ class Explorer:
 
     def _redraw(self) -> None:
         values = {name: control.value for name, control in self.controls.items()}
-        with _quietly():
+        with plots.quietly():
             try:
                 self.caption, self.error = self._draw(**values) or "", None
                 self._paint()
