@@ -47,7 +47,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from glmkit import plots
-from glmkit.trouble import explain
+from glmkit.trouble import explain, strict
 
 
 def _labelled(label: str) -> dict[str, Any]:
@@ -121,6 +121,8 @@ class Explorer:
         for control in controls.values():
             control.observe(self._on_change, "value")
         self._redraw()
+        if self.error and strict():
+            raise self.error
 
     def set(self, **values: Any) -> None:
         """Move the named controls, and redraw once."""
