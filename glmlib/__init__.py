@@ -66,6 +66,7 @@ from glmlib.fitting import fit
 from glmlib.lecture import Path, batch_gradient_descent, newton, stochastic_gradient_descent
 from glmlib.likelihood import cost, gradient, hessian, hypothesis, log_likelihood, score
 from glmlib.links import Link, sigmoid
+from glmlib.result import Fit, likelihood_ratio_test
 
 __all__ = [
     "BoundaryError",
@@ -73,6 +74,7 @@ __all__ = [
     "ConvergenceError",
     "DomainError",
     "Family",
+    "Fit",
     "GLMError",
     "Link",
     "Path",
@@ -85,6 +87,7 @@ __all__ = [
     "gradient",
     "hessian",
     "hypothesis",
+    "likelihood_ratio_test",
     "links",
     "log_likelihood",
     "newton",

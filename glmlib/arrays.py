@@ -1,7 +1,18 @@
-"""The array type that every module speaks."""
+"""The array type that every module speaks, and two small helpers for it."""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def diagonal(matrices: Array) -> Array:
+    """A writable view of the diagonal of the last two axes."""
+    return np.einsum("...kk->...k", matrices)
+
+
+def weigh(rows: Array, weights: Array | None) -> Array:
+    """Each entry along the first axis times its weight. No weights means weights of 1."""
+    return rows if weights is None else (rows.T * weights).T

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from glmlib.arrays import Array
+
 
 class GLMError(ValueError):
     """Base of glmlib's errors. `columns` (names) and `rows` (labels) say where the fault is."""
@@ -31,7 +33,12 @@ class ConvergenceError(GLMError):
 
 
 class BoundaryError(ConvergenceError):
-    """The maximum lies on the edge of the link's domain, such as a Poisson mean of exactly 0."""
+    """The maximum lies on the edge of the link's domain, such as a Poisson mean of exactly 0.
+
+    `theta` is that maximum, to about six digits. Standard errors have no meaning there.
+    """
+
+    theta: Array
 
 
 def listing(items: Sequence[object], limit: int = 8) -> str:

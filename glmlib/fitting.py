@@ -1,99 +1,110 @@
-"""fit (first version)."""
+"""`fit`: from the user's data to the maximum of the likelihood, or to a named error."""
 
-from types import SimpleNamespace
+from numbers import Integral, Real
+from typing import Any
+
 import numpy as np
-from glmlib import likelihood as L
-from glmlib.errors import CollinearityError, DomainError, SeparationError
+
+from glmlib import careful, descent, inputs, quick
+from glmlib.blocks import Design
+from glmlib.likelihood import FamilyLike, LinkLike
 from glmlib.model import get_model
+from glmlib.objective import Objective
+from glmlib.result import Fit
+
+_OPTIONS = {
+    "newton": (),
+    "bgd": ("alpha", "max_steps"),
+    "sgd": ("alpha", "decay", "batch_size", "epochs"),
+}
 
 
 @np.errstate(all="ignore")
 def fit(
-    X,
-    y,
-    family="gaussian",
-    link=None,
-    weights=None,
-    offset=None,
-    intercept=True,
-    l2=0.0,
-    solver="newton",
-    **_,
-):
-    model = get_model(family, link)
-    f = model.family
+    X: Any,
+    y: Any,
+    family: FamilyLike = "gaussian",
+    link: LinkLike = None,
+    weights: Any = None,
+    offset: Any = None,
+    intercept: bool = True,
+    l2: float = 0.0,
+    solver: str = "newton",
+    *,
+    alpha: float | None = None,
+    max_steps: int | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    decay: float | None = None,
+    seed: int | None = 0,
+) -> Fit:
+    """Fit a generalized linear model by maximum likelihood.
 
-    def design(X):
-        X = np.asarray(X, float)
-        X = X.reshape(len(X), -1)
-        return np.c_[np.ones(len(X)), X] if intercept else X
+    X          (m, n) array, list or data frame, without a column of ones
+    y          (m,) responses or class labels; (m, K) shares for the Dirichlet
+    family     a name or a `Family`; `link` is a name, a `Link`, or None for the default
+    weights    one for each row: the trials for the binomial. Rows of weight 0 count as absent.
+    offset     added to θᵀx, such as log(exposure)
+    l2         adds ½·l2·‖θ‖² to the cost J, the intercept excepted
+    solver     "newton", "bgd" or "sgd"
 
-    X, classes = design(X), None
-    if f.name == "multinomial":
-        classes, y = np.unique(np.asarray(y), return_inverse=True)
-    y = np.asarray(y, float)
-    y = y if f.name == "dirichlet" else y.ravel()
-    if not (np.isfinite(X).all() and f.support(y).all()):
-        raise DomainError(f"y must be {f.support_text}.")
-    w = np.ones(len(X)) if weights is None else np.asarray(weights, float)
-    t = f.statistic(y)
+    alpha      bgd, sgd: a step size, used on X as given. By default the columns are standardised
+               and α is chosen.
+    max_steps  bgd: when to give up (20,000)
+    epochs     sgd: make exactly this many passes. By default SGD runs until every coefficient is
+               within a tenth of a standard error of the maximum.
+    batch_size, decay, seed
+               sgd: rows for each update (1); update t steps by α / (1 + decay·t); the shuffle
 
-    def solve(X, l2):
-        if np.linalg.matrix_rank(X / np.linalg.norm(X, axis=0)) < X.shape[1] and not l2:
-            raise CollinearityError("Dependent columns.")
-        z0 = (
-            model.link.link(np.average(t, axis=0, weights=w))
-            if f.name != "dirichlet"
-            else np.ones(t.shape[1])
-        )
-        theta = np.linalg.lstsq(X, z0 + 0 * t - (0 if offset is None else np.asarray(offset)))[0]
-        pen = np.full(theta.shape, float(l2))
-        pen[0] *= not intercept
-        args = (X, y, family, link, w, offset)
-        J = lambda th: L.cost(th, *args) + (pen * th * th).sum() / 2
-        for _ in range(200):
-            H = L.hessian(theta, *args) + np.diag(pen.ravel())
-            if np.linalg.eigvalsh(H)[0] <= 0:
-                H = L.hessian(theta, *args, True) + np.diag(pen.ravel())
-            step = np.linalg.lstsq(
-                H / np.sqrt(np.outer(np.diag(H), np.diag(H))),
-                (L.gradient(theta, *args) + pen * theta).ravel() / np.sqrt(np.diag(H)),
-                1e-300,
-            )[0]
-            step = (step / np.sqrt(np.diag(H))).reshape(theta.shape)
-            if np.abs(X @ step).max() <= 1e-9 * np.abs(X @ theta).max() + 1e-14:
-                return theta - step, pen
-            while (
-                not J(theta - step) <= J(theta) + 1e-12 * abs(J(theta)) and np.abs(step).max() > 0
-            ):
-                step = step / 2
-            theta = theta - step
-            if not np.isfinite(theta).all() or J(theta) < 1e-30 and f.name == "bernoulli":
-                break
-        raise SeparationError("No finite maximum. Use l2.")
-
-    theta, pen = solve(X, l2)
-    args = (X, y, family, link, w, offset)
-    deviance, df, dispersion, phi = 2 * L.cost(theta, *args), (w > 0).sum() - theta.size, 1.0, 1.0
-    mu = L.hypothesis(theta, X, family, link, offset)
-    if f.free_dispersion:
-        dispersion = float(w @ ((y - mu) ** 2 / f.variance(f.natural(mu))) / df)
-        phi = deviance / ((w > 0).sum() if f.weights == "precision" else w.sum())
-    cov = dispersion * np.linalg.inv(L.hessian(theta, *args, True) + np.diag(pen.ravel()))
-    loglik = L.log_likelihood(theta, *args, phi)
-    return SimpleNamespace(
-        theta=theta,
-        se=np.sqrt(np.diag(cov)).reshape(theta.shape),
-        covariance=cov,
-        deviance=deviance,
-        null_deviance=2 * L.cost(solve(X[:, :1], 0)[0], X[:, :1], *args[1:])
-        if intercept
-        else np.nan,
-        loglik=loglik,
-        aic=2 * (theta.size + f.free_dispersion - loglik),
-        dispersion=dispersion,
-        fitted=mu,
-        df_residual=df,
-        classes=classes,
-        predict=lambda X, offset=None: L.hypothesis(theta, design(X), family, link, offset),
+    Raises DomainError, CollinearityError, SeparationError, BoundaryError or ConvergenceError.
+    """
+    _check_options(
+        solver,
+        l2=l2 or None,
+        alpha=alpha,
+        max_steps=max_steps,
+        epochs=epochs,
+        batch_size=batch_size,
+        decay=decay,
     )
+    model, intercept = get_model(family, link), bool(intercept)
+    data = inputs.read(X, y, model.family, weights, offset, intercept)
+    design = Design.of(data.X, intercept)
+    penalty = np.sqrt(l2) * np.eye(design.shape[1])[intercept:] if l2 else None
+    t = np.asfortranarray(model.family.T(data.y))
+    objective = Objective(model, design, t, data.weights, data.offset, penalty)
+
+    if solver == "newton" and (run := quick.maximise(objective)):
+        return Fit(data, run, None, solver, l2)
+    data.labels.require_finite_columns(data.X)
+    if solver == "newton":
+        return Fit(data, *careful.maximise(objective, data.labels, intercept), solver, l2)
+
+    plan = descent.survey(objective, data.labels, intercept, standardise=alpha is None)
+    if solver == "bgd":
+        run = descent.batch(plan, alpha, max_steps or 20_000)
+    else:
+        run = descent.stochastic(plan, alpha, decay, batch_size or 1, epochs, seed)
+    return Fit(data, run, plan.basis, solver, l2)
+
+
+def _check_options(solver: str, **options: Any) -> None:
+    if solver not in _OPTIONS:
+        raise ValueError(f"Unknown solver {solver!r}. Choose from: {', '.join(_OPTIONS)}.")
+    for name, value in options.items():
+        if value is None:
+            continue
+        if name != "l2" and name not in _OPTIONS[solver]:
+            owners = " or ".join(f'"{owner}"' for owner in _OPTIONS if name in _OPTIONS[owner])
+            raise ValueError(f'{name} is an option of solver={owners}, not of "{solver}".')
+        if name in ("l2", "decay"):
+            valid, rule = (
+                isinstance(value, Real) and 0 <= float(value) < np.inf,
+                "a number, 0 or more",
+            )
+        elif name == "alpha":
+            valid, rule = isinstance(value, Real) and 0 < float(value) < np.inf, "a number above 0"
+        else:
+            valid, rule = isinstance(value, Integral) and int(value) > 0, "a whole number above 0"
+        if not valid:
+            raise ValueError(f"{name} must be {rule}, not {value!r}.")

@@ -9,7 +9,7 @@ from scipy import special
 from glmlib.arrays import Array
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Link:
     """A link, its inverse, and the inverse's derivatives.
 

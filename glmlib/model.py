@@ -6,7 +6,7 @@ factor, dη/dz, into the gradient.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -20,12 +20,21 @@ Chain = Callable[[Array], tuple[Array, Array, Array]]
 """z to η, dη/dz and d²η/dz²."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     family: Family
     link: Link
     chain: Chain | None
     """None under the canonical link."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle by name where possible, since the records hold lambdas."""
+        family, link = self.family, self.link
+        named_link = self.chain is None or link is links.LINKS.get(link.name)
+        return get_model, (
+            family.name if family is families.FAMILIES.get(family.name) else family,
+            link.name if named_link else link,
+        )
 
     def eta(self, z: Array) -> Array:
         """The natural parameter."""
@@ -36,6 +45,42 @@ class Model:
         if self.family.response_mean:
             return self.family.response_mean(self.eta(z))
         return self.link.mean(z)
+
+    @cached_property
+    def least_squares(self) -> bool:
+        """Whether J is ½Σ(z − y)²."""
+        return self.family is families.gaussian and self.chain is None
+
+    @cached_property
+    def convex(self) -> bool:
+        """Whether J is known to be convex, so that a local minimum is the minimum."""
+        return self.chain is None or (self.family.mean, self.link) in _CONVEX
+
+    @cached_property
+    def z_range(self) -> tuple[float, float]:
+        """The open interval of z that gives a possible mean."""
+        family = self.family
+        if self.chain is None:
+            return family.eta_range
+        if family.vector or family is families.gaussian:
+            return -np.inf, np.inf
+        with np.errstate(all="ignore"):
+            # Signed zeros make 1/η take its limit from inside the range.
+            ends = np.array([family.eta_range[0] or 0.0, family.eta_range[1] or -0.0])
+            z = self.link.link(family.mean(ends) + 0.0)
+        if np.isnan(z).any() or z[0] == z[1]:  # The link reaches only some of the possible means.
+            return -np.inf, np.inf
+        return float(z.min()), float(z.max())
+
+    @cached_property
+    def bounded(self) -> bool:
+        """Whether some z give no possible mean."""
+        return self.z_range != (-np.inf, np.inf)
+
+    def room(self, z: Array) -> Array:
+        """How far z is inside `z_range`: negative outside it."""
+        low, high = self.z_range
+        return np.minimum(z - low, high - z)
 
 
 @lru_cache(maxsize=128)
@@ -106,8 +151,9 @@ def _bernoulli_probit(z: Array) -> tuple[Array, Array, Array]:
 
 
 def _bernoulli_cloglog(z: Array) -> tuple[Array, Array, Array]:
-    rate = np.exp(np.minimum(z, 300.0))  # μ is exactly 1 long before; this avoids ∞ · 0
-    first = 1 / special.exprel(-rate)
+    # Nothing that a float can hold changes beyond these limits, and they avoid 0/0 and ∞ · 0.
+    rate = np.exp(np.minimum(np.maximum(z, -700.0), 300.0))
+    first = -rate / np.expm1(-rate)
     return rate + z - np.log(first), first, first * (1 - first * np.exp(-rate))
 
 
@@ -140,4 +186,14 @@ _STABLE_CHAINS: dict[tuple[Callable[..., Array], Link], Chain] = {
     (families.gamma.mean, links.log): _gamma_log,
     (families.gamma.mean, links.inverse): _gamma_inverse,
     (families.dirichlet.mean, links.log): _dirichlet_log,
+}
+
+_CONVEX = {
+    *(
+        (families.bernoulli.mean, link)
+        for link in (links.probit, links.cloglog, links.log, links.identity)
+    ),
+    (families.poisson.mean, links.identity),
+    (families.gamma.mean, links.log),
+    (families.gamma.mean, links.inverse),
 }

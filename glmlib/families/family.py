@@ -12,7 +12,7 @@ from glmlib.arrays import Array
 Formula = Callable[..., Array]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Family:
     """The distributions p(y; η) = b(y) exp(ηᵀT(y) − a(η)).
 
@@ -89,9 +89,11 @@ class Family:
             return np.pad(t, [(0, 0)] * (t.ndim - 1) + [(0, width - t.shape[-1])])
         return t
 
-    def residual(self, t: Array, eta: Array) -> Array:
-        """T(y) − E[T(y)], the lecture's y − h."""
-        return self.stable_residual(t, eta) if self.stable_residual else t - self.mean(eta)
+    @property
+    def residual(self) -> Formula:
+        """(t, η) to T(y) − E[T(y)], the lecture's y − h. t is T(y)."""
+        mean = self.mean
+        return self.stable_residual or (lambda t, eta: t - mean(eta))
 
     def loss(self, t: Array, eta: Array) -> Array:
         """How far log p(y; η) falls below `log_peak`: half the unit deviance. t is T(y)."""

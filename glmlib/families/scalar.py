@@ -42,9 +42,9 @@ def _bernoulli_loss(y: Array, eta: Array) -> Array:
 
 
 def _bernoulli_residual(y: Array, eta: Array) -> Array:
-    """y − h, from the smaller of h and 1 − h, which keeps its digits as h nears 1."""
-    odds = np.exp(-np.abs(eta))
-    return y - (eta >= 0) + np.copysign(odds / (1 + odds), eta + 0.0)
+    """y − h over one denominator, which keeps its digits as h nears 1."""
+    odds = np.exp(np.minimum(eta, 700.0))
+    return (y - (1 - y) * odds) / (1 + odds)
 
 
 def _bernoulli_variance(eta: Array) -> Array:

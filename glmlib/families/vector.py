@@ -3,26 +3,35 @@
 import numpy as np
 from scipy import special
 
-from glmlib.arrays import Array
+from glmlib.arrays import Array, diagonal
 from glmlib.families.family import Family
 
 
 def softmax(eta: Array) -> Array:
     """exp(ηₖ) / Σⱼ exp(ηⱼ) over the last axis, without overflow."""
-    return special.softmax(eta, axis=-1)
+    odds = np.exp(eta - np.max(eta, axis=-1, keepdims=True))
+    return odds / _total(odds)
 
 
-def _diagonal(entries: Array) -> Array:
-    return entries[..., None] * np.eye(entries.shape[-1])
+def _total(parts: Array) -> Array:
+    return np.sum(parts, axis=-1, keepdims=True)
 
 
 def _with_reference(eta: Array) -> Array:
     """η for all K classes: the first is the reference, with η = 0."""
-    return np.insert(np.asarray(eta, float), 0, 0.0, axis=-1)
+    eta = np.asarray(eta, float)
+    return np.concatenate([np.zeros((*eta.shape[:-1], 1)), eta], axis=-1)
 
 
 def _class_probabilities(eta: Array) -> Array:
     return softmax(_with_reference(eta))
+
+
+def _chances(eta: Array) -> tuple[Array, Array]:
+    """φₖ and 1 − φₖ for k ≥ 1. Adding up the other classes keeps the digits as φₖ nears 1."""
+    phi = _class_probabilities(eta)
+    others = 1 - np.eye(phi.shape[-1])[1:]
+    return phi[..., 1:], np.inner(others, phi).transpose(*range(1, phi.ndim), 0)
 
 
 def _indicators(y: Array, classes: int | None = None) -> Array:
@@ -32,12 +41,22 @@ def _indicators(y: Array, classes: int | None = None) -> Array:
 
 
 def _multinomial_a(eta: Array) -> Array:
-    return special.logsumexp(_with_reference(eta), axis=-1)
+    eta = _with_reference(eta)
+    top = eta.max(axis=-1, keepdims=True)
+    return (top + np.log(_total(np.exp(eta - top))))[..., 0]
+
+
+def _multinomial_residual(t: Array, eta: Array) -> Array:
+    phi, rest = _chances(eta)
+    return t * rest - (1 - t) * phi
 
 
 def _multinomial_variance(eta: Array) -> Array:
-    p = _class_probabilities(eta)[..., 1:]
-    return _diagonal(p) - p[..., :, None] * p[..., None, :]
+    """φₖ(1 − φₖ) on the diagonal, and −φₖφₗ off it."""
+    phi, rest = _chances(eta)
+    covariance = -phi[..., :, None] * phi[..., None, :]
+    diagonal(covariance)[:] = phi * rest
+    return covariance
 
 
 def _multinomial_draw(rng: np.random.Generator, eta: Array, _: Array) -> Array:
@@ -60,17 +79,33 @@ multinomial = Family(
     canonical_link="softmax",
     vector=True,
     response_mean=_class_probabilities,
-    stable_loss=lambda t, eta: _multinomial_a(eta) - np.vecdot(eta, t),
+    stable_loss=lambda t, eta: _multinomial_a(eta) - (eta * t).sum(axis=-1),
+    stable_residual=_multinomial_residual,
     stable_log_peak=lambda y, _: 0.0 * y,
 )
 
 
-def _total(alpha: Array) -> Array:
-    return np.sum(alpha, axis=-1, keepdims=True)
-
-
 def _trigamma(x: Array) -> Array:
-    return special.zeta(2, x)
+    """ψ′(x): ten steps of ψ′(x) = 1/x² + ψ′(x + 1), then the series. scipy's is far slower."""
+    x = np.asarray(x, float)
+    u = 1 / (x + 10)
+    bernoulli_numbers = [-691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1]
+    return sum(1 / (x + k) ** 2 for k in range(10)) + u * (
+        u / 2 + np.polyval(bernoulli_numbers, u * u)
+    )
+
+
+def _dirichlet_mean(alpha: Array) -> Array:
+    return special.digamma(alpha) - special.digamma(_total(alpha))
+
+
+def _dirichlet_variance(alpha: Array) -> Array:
+    own, shared = _trigamma(alpha), _trigamma(_total(alpha))
+    covariance = (
+        np.zeros_like(own)[..., :, None] * np.zeros_like(own)[..., None, :] - shared[..., None]
+    )
+    diagonal(covariance)[:] += own
+    return covariance
 
 
 def _dirichlet_a(alpha: Array) -> Array:
@@ -79,14 +114,19 @@ def _dirichlet_a(alpha: Array) -> Array:
 
 def _dirichlet_loss(log_y: Array, alpha: Array) -> Array:
     """−log p. One row alone has no best α, so there is no saturated model to measure from."""
-    loss = _dirichlet_a(alpha) - np.vecdot(alpha - 1, log_y)
+    loss = _dirichlet_a(alpha) - ((alpha - 1) * log_y).sum(axis=-1)
     return np.where((alpha > 0).all(axis=-1), loss, np.inf)
 
 
 def _dirichlet_natural(mean_log: Array) -> Array:
-    """A guess at the α with this E[log y], from ψ(α) ≈ log(α − ½)."""
+    """The α with this E[log y]. There is no closed form, so this is Newton's method."""
     shares = np.exp(mean_log)
-    return 0.5 + shares * (shares.shape[-1] - 1) / (2 * (1 - _total(shares)))
+    alpha = 0.5 + shares * (shares.shape[-1] - 1) / (2 * (1 - _total(shares)))  # ψ(α) ≈ log(α − ½)
+    for _ in range(40):
+        gap = (_dirichlet_mean(alpha) - mean_log)[..., None]
+        step = np.linalg.solve(_dirichlet_variance(alpha), gap)[..., 0]
+        alpha = np.maximum(alpha - step, alpha / 2)
+    return alpha
 
 
 def _dirichlet_draw(rng: np.random.Generator, alpha: Array, _: Array) -> Array:
@@ -99,8 +139,8 @@ dirichlet = Family(
     "dirichlet",
     T=np.log,
     a=_dirichlet_a,
-    mean=lambda alpha: special.digamma(alpha) - special.digamma(_total(alpha)),
-    variance=lambda alpha: _diagonal(_trigamma(alpha)) - _trigamma(_total(alpha))[..., None],
+    mean=_dirichlet_mean,
+    variance=_dirichlet_variance,
     natural=_dirichlet_natural,
     log_b=lambda y: -np.log(y).sum(axis=-1),
     # The slack admits shares that were stored in single precision.

@@ -1,0 +1,133 @@
+"""The careful way to the maximum, for data on which the quick way gave up.
+
+It moves to a well-conditioned basis, proves that the data is not separated, and then either finds
+the maximum or raises the error that says why there is none.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glmlib import families, quick
+from glmlib.arrays import Array
+from glmlib.conditioning import Basis, choose_basis, invert_hessian
+from glmlib.errors import BoundaryError, ConvergenceError
+from glmlib.objective import Objective, Point
+from glmlib.safeguards import Newton, Run, largest_change, z_unit
+from glmlib.separation import moving_columns, no_finite_maximum, require_no_separation
+from glmlib.starts import guess_z, starting_points, typical_response
+from glmlib.tables import Labels
+
+_MAX_STEPS = 300
+
+
+def maximise(
+    original: Objective, labels: Labels, intercept: bool, decorrelate: bool = False
+) -> tuple[Run, Basis]:
+    """The maximum, in the basis that comes with it."""
+    basis = choose_basis(
+        original.design.dense(), intercept, labels.columns, original.penalty, decorrelate
+    )
+    objective = basis.express(original)
+    if run := quick.maximise(objective):
+        return run, basis
+    require_no_separation(original, labels, intercept)
+    if len(edge := quick.edge_rows(objective)):
+        return _from_inside(objective, edge, basis, labels), basis
+
+    if objective.model.convex:
+        starts = [min(starting_points(objective, (0.0, 0.8, 0.999)), key=lambda point: point.cost)]
+    else:  # There may be several local maxima.
+        starts = list(starting_points(objective, (0.0, 0.8, 0.999)))
+    runs = [_newton(start) for start in starts]
+    run = min(runs, key=_rank)
+    if not (objective.model.convex or objective.model.bounded):
+        _require_no_runaway(run, original, basis, labels, intercept)
+    if not run.converged:
+        raise _no_convergence(run)
+    return run, basis
+
+
+def _newton(start: Point, max_steps: int = _MAX_STEPS) -> Run:
+    return Newton(largest_change, patient=True).run(start, max_steps)
+
+
+def _rank(run: Run) -> float:
+    """The cost, with ties going to a run that converged."""
+    cost = run.objective.at(run.theta).cost
+    return cost - 1e-9 * abs(cost) * run.converged
+
+
+def _no_convergence(run: Run) -> ConvergenceError:
+    return ConvergenceError(
+        f"Newton's method had not settled after {run.steps} steps: rounding hides the maximum. "
+        "Look for extreme values in X, y, the weights and the offset, or use a larger l2."
+    )
+
+
+def _require_no_runaway(
+    run: Run, original: Objective, basis: Basis, labels: Labels, intercept: bool
+) -> None:
+    """Where J is not convex, no linear programme settles it: see whether some rows have run off.
+
+    A Dirichlet's α does so on rows that it can fit exactly, and a Gaussian's mean heads for 0 where
+    the link cannot reach the rows' average.
+    """
+    objective = run.objective
+    if run.converged and run.inverse and run.inverse.inflation < 1e12:
+        return
+    link, z = objective.model.link, objective.z(run.theta)
+    if objective.model.family is families.dirichlet:
+        far = z.max(axis=1) > np.log(1e11)
+    else:
+        far = np.abs(link.mean(z) / link.mean(guess_z(objective, 0.0))) < 1e-6
+    X = objective.design.dense()
+    if not far.any() or (run.converged and np.linalg.matrix_rank(X[~far]) == objective.columns):
+        return
+    if objective.penalty is None:
+        direction = basis.restore(np.linalg.lstsq(X, (z.T * far).T)[0])
+        columns = moving_columns(original.design.dense(), direction, intercept, 0.1)
+        raise no_finite_maximum(columns, np.flatnonzero(far), labels, intercept)
+    if intercept and far.all():  # The penalty holds the other coefficients.
+        raise no_finite_maximum([0], np.flatnonzero(far), labels, intercept)
+
+
+def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels) -> Run:
+    """Maximise where some rows are best fitted on the edge of z's range, and could jam Newton there.
+
+    Moving each y a little way towards the average keeps the maximum inside: it is a log barrier.
+    As the nudge shrinks, the maximum either settles or follows it to the edge.
+    """
+    model, typical = objective.model, typical_response(objective)
+    theta = next(starting_points(objective, (0.0,))).theta
+    room = []
+    for nudge in (1e-1, 1e-3, 1e-5, 1e-7, 1e-9):
+        nudged = replace(objective, t=objective.t + nudge * (typical - objective.t))
+        theta = _newton(nudged.at(theta)).theta
+        room.append(model.room(objective.z(theta))[edge])
+    run = _newton(objective.at(theta), 30)
+    end = objective.at(run.theta)
+    inside = run.converged and model.room(end.z)[edge].min() > 1e-12 * z_unit(objective)
+    if inside and not _is_flat(end):
+        return run
+    closing = room[-1] < room[-2] / 3
+    if inside:
+        rows, finding = edge, "The likelihood is flat along a line that ends on"
+    elif closing.any():
+        rows, finding = edge[closing], "The maximum lies on"
+    else:
+        raise _no_convergence(run)
+    error = BoundaryError(
+        f"{finding} the edge of the {model.link.name} link's domain, at a mean of exactly "
+        f"{objective.t[rows[0]]:g} in {labels.phrase(rows)}. Standard errors and tests do not hold there. "
+        f"Use the {model.family.canonical_link} link, which has no edge.",
+        rows=labels.rows(rows),
+    )
+    error.theta = basis.restore(theta)
+    raise error
+
+
+def _is_flat(point: Point) -> bool:
+    """Whether some direction has none of the curvature that is expected of it."""
+    root = invert_hessian(point, expected=True).root
+    return np.linalg.eigvalsh(root.T @ point.hessian() @ root)[0] < 1e-12

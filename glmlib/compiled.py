@@ -1,0 +1,149 @@
+"""Runs the SGD loop on an objective: through numba for large jobs, where it is installed.
+
+numba compiles the loop in `solvers` and the family's own formulas. No mathematics is restated.
+"""
+
+import ctypes
+import inspect
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from glmlib import solvers
+from glmlib.arrays import Array
+from glmlib.likelihood import score_rule
+from glmlib.model import Model
+from glmlib.objective import Objective
+
+# About as many updates as Python does in the time that compiling takes.
+WORTH_COMPILING = 200_000
+
+Loop = Callable[..., None]
+_loops: dict[Model, Loop | None] = {}
+
+
+class Sweeper:
+    """Makes SGD updates on the rows of an objective whose design has its ones written out."""
+
+    def __init__(self, objective: Objective, batch_size: int, planned_rows: int) -> None:
+        self.model, self.batch_size, self.planned_rows = objective.model, batch_size, planned_rows
+        self.rows_seen = 0
+        t, weights, offset = objective.t, objective.weights, objective.offset
+        weights = np.broadcast_to(1.0 if weights is None else weights, len(t))
+        self.arrays = (
+            np.ascontiguousarray(objective.design.X),
+            t,
+            weights[:, None] if t.ndim == 2 else weights,
+            np.broadcast_to(0.0 if offset is None else offset, t.shape),
+        )
+
+    def __call__(self, theta: Array, order: Array, alphas: Array) -> Array:
+        """The θ after visiting `order`, with one α for each mini-batch."""
+        theta = theta.copy()
+        self.rows_seen += len(order)
+        loop: Loop = partial(solvers.stochastic_gradient_descent, score_rule(self.model))
+        if self.batch_size > 1 or self.model.family.vector:
+            whole, rest = divmod(len(order), self.batch_size)
+            loop(
+                *self.arrays,
+                theta,
+                order[: len(order) - rest].reshape(whole, self.batch_size),
+                alphas,
+            )
+            if rest:
+                loop(*self.arrays, theta, order[None, -rest:], alphas[whole:])
+            return theta
+        if self.model not in _loops and max(self.planned_rows, self.rows_seen) >= WORTH_COMPILING:
+            _loops[self.model] = _compile(self.model) if find_spec("numba") else None
+        (_loops.get(self.model) or loop)(*self.arrays, theta, order, alphas)
+        return theta
+
+
+def _compile(model: Model) -> Loop | None:
+    """The compiled loop, or None if the family uses something that numba cannot compile."""
+    import numba
+
+    _teach_linear_algebra()
+    score = score_rule(model)
+    _teach(score)
+
+    def loop(
+        X: Array, t: Array, weights: Array, offset: Array, theta: Array, order: Array, alphas: Array
+    ) -> None:
+        solvers.stochastic_gradient_descent(score, X, t, weights, offset, theta, order, alphas)
+
+    def reads(dtype: Any, ndim: int = 1, layout: str = "A") -> Any:
+        return numba.types.Array(dtype, ndim, layout, readonly=True)
+
+    vector = reads(numba.float64)
+    signature = (
+        reads(numba.float64, 2, "C"),
+        vector,
+        vector,
+        vector,
+        numba.float64[::1],
+        reads(numba.intp),
+        vector,
+    )
+    try:
+        return numba.njit(signature, error_model="numpy", nogil=True)(loop)
+    except numba.core.errors.NumbaError:
+        return None
+
+
+@cache
+def _teach(function: Callable[..., Any]) -> None:
+    """Let numba compile a Python function, and the functions that it calls."""
+    from numba.extending import register_jitable
+
+    register_jitable(error_model="numpy")(function)
+    names = inspect.getclosurevars(function)
+    for value in (*names.nonlocals.values(), *names.globals.values()):
+        if inspect.isfunction(value):
+            _teach(value)
+    for name in function.__code__.co_names:
+        if special in names.globals.values() and isinstance(getattr(special, name, 0), np.ufunc):
+            _teach_special(name)
+
+
+@cache
+def _teach_special(name: str) -> None:
+    """Let numba call a scipy.special function of one number, through scipy's C interface."""
+    from numba.extending import get_cython_function_address, overload
+    from scipy.special import cython_special
+
+    for symbol, capsule in cython_special.__pyx_capi__.items():
+        if symbol.lstrip("_").removeprefix("pyx_fuse_").lstrip(
+            "0123456789"
+        ) == name and '"double (double, int ' in repr(capsule):
+            address = get_cython_function_address(cython_special.__name__, symbol)
+            in_c = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
+            break
+    else:
+        return
+    overload(getattr(special, name))(lambda x: lambda x: in_c(x, 0))
+
+
+@cache
+def _teach_linear_algebra() -> None:
+    """The loop's two vector operations, spelt out so that they allocate nothing."""
+    from numba.extending import overload, register_jitable
+
+    def dot(X: Array, i: int, theta: Array) -> float:
+        total = 0.0
+        for j in range(len(theta)):
+            total += X[i, j] * theta[j]
+        return total
+
+    def add_rows(theta: Array, X: Array, i: int, amounts: float) -> None:
+        for j in range(len(theta)):
+            theta[j] += amounts * X[i, j]
+
+    options = {"fastmath": {"reassoc", "contract"}}
+    overload(solvers.dot, options, strict=False)(lambda X, i, theta: dot)
+    overload(solvers.add_rows, options, strict=False)(lambda theta, X, i, amounts: add_rows)
+    register_jitable(solvers.stochastic_gradient_descent)

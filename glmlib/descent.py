@@ -1,0 +1,218 @@
+"""Gradient descent as `fit` runs it: on standardised columns, with α chosen from the data.
+
+A small gradient cannot tell a maximum from a slow slope. So Newton's method first examines a
+sample of the rows. It raises the named errors, and its Hessian is the yardstick for how far a
+point is from the maximum. The descent itself starts afresh, from a model with no slopes.
+"""
+
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from glmlib import careful, quick, solvers
+from glmlib.arrays import Array
+from glmlib.compiled import Sweeper
+from glmlib.conditioning import Basis, Inverse, invert_hessian
+from glmlib.errors import ConvergenceError, GLMError
+from glmlib.objective import Objective, Point
+from glmlib.safeguards import TOLERANCE, Run, largest_change
+from glmlib.starts import guess_z, project, starting_points
+from glmlib.tables import Labels
+
+
+@dataclass
+class Survey:
+    """What is known before the descent starts."""
+
+    start: Point
+    basis: Basis
+    pilot: Point
+    """The maximum for every `stride`-th row."""
+    stride: int
+    inverse: Inverse
+    """Of the whole objective's Hessian, as estimated at the pilot."""
+
+    def error(self, point: Point) -> float:
+        """How far z is from its value at the maximum, as `largest_change` measures it."""
+        return largest_change(
+            self.pilot.objective.at(point.theta), self.inverse.solve(point.gradient)
+        )
+
+
+def survey(original: Objective, labels: Labels, intercept: bool, standardise: bool) -> Survey:
+    found, stride = None, quick.sample_stride(original)
+    if stride > 1:
+        with suppress(GLMError):  # The rows left out may put it right.
+            found = careful.maximise(original.thinned(stride), labels, intercept, decorrelate=True)
+    if found is None:
+        found, stride = careful.maximise(original, labels, intercept, decorrelate=True), 1
+    run, basis = found
+    pilot = run.objective.at(run.theta)
+    if not standardise:
+        theta, basis = (
+            basis.restore(run.theta),
+            Basis(np.zeros(original.columns), np.eye(original.columns)),
+        )
+        pilot = basis.express(original.thinned(stride)).at(theta)
+    objective = basis.express(original)
+    inverse = invert_hessian(pilot)
+    level = project(pilot.objective, guess_z(pilot.objective, 0.0))
+    start = objective.at(level.theta) if level else None
+    if start is None or not start.possible:
+        start = next(starting_points(objective, (0.0,)))
+    return Survey(start, basis, pilot, stride, replace(inverse, root=inverse.root / stride**0.5))
+
+
+def batch(plan: Survey, alpha: float | None, max_steps: int) -> Run:
+    """Batch gradient descent to the maximum, with a fixed α or with its own."""
+    if alpha is None:
+        rule = _SecantRule(plan)
+        points = solvers.batch_gradient_descent(plan.start, rule.alpha, rule.move)
+    else:
+        points = solvers.batch_gradient_descent(plan.start, lambda _: alpha)
+    for steps, point in enumerate(islice(points, max_steps + 1)):
+        if alpha is not None and _blown_up(point, plan.start):
+            raise _diverged(alpha)
+        if plan.error(point) <= TOLERANCE:
+            _require_same_maximum(plan, point)
+            return Run(point.objective, point.theta, steps, True)
+    advice = "Raise max_steps" if alpha is None else "Leave alpha out, raise max_steps"
+    raise ConvergenceError(
+        f'Gradient descent had not reached the maximum after {steps:,} steps. {advice}, or use solver="newton".'
+    )
+
+
+class _SecantRule:
+    """α = 1 / (the curvature met along the last step), after Barzilai and Borwein.
+
+    The method is fast because it lets the cost rise now and then, so a step is halved only if it
+    would exceed all the recent costs.
+    """
+
+    def __init__(self, plan: Survey) -> None:
+        self.rate = 1 / (plan.stride * np.linalg.norm(plan.pilot.hessian(), 2))
+        self.last: Point | None = None
+        self.costs: deque[float] = deque(maxlen=20)
+
+    def alpha(self, point: Point) -> float:
+        if self.last:
+            moved, turned = point.theta - self.last.theta, point.gradient - self.last.gradient
+            along = np.vdot(moved, turned)
+            self.rate = np.vdot(moved, moved) / along if along > 0 else 2 * self.rate
+        self.last = point
+        return self.rate
+
+    def move(self, point: Point, step: Array) -> Point | None:
+        self.costs.append(point.cost)
+        return solvers.halve_until_lower(point, step, max(self.costs))
+
+
+def stochastic(
+    plan: Survey,
+    alpha: float | None,
+    decay: float | None,
+    batch_size: int,
+    epochs: int | None,
+    seed: int | None,
+) -> Run:
+    """SGD on freshly shuffled rows: for `epochs` passes, or else until it is near the maximum."""
+    point, objective, rng = plan.start, plan.start.objective, np.random.default_rng(seed)
+    rows = objective.rows
+    batch_size = min(batch_size, rows)
+    rate, slowing = _schedule(plan, batch_size) if alpha is None else (alpha, 0.0)
+    decay = slowing if decay is None else decay
+    sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
+    updates = -(-rows // batch_size)
+    done, gap = 0, np.inf
+    limit = epochs or max(300, 400_000 // (updates + 20))
+    for _ in range(limit + 50):
+        alphas = rate / (1 + decay * np.arange(done * updates, (done + 1) * updates, dtype=float))
+        trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
+        last_gap, gap = gap, _standard_errors_away(plan, trial)
+        if not trial.possible or (
+            not gap < min(last_gap, rows**0.5) and _blown_up(trial, plan.start)
+        ):
+            if alpha is not None:
+                raise _diverged(alpha)
+            rate, decay, gap = rate / 2, decay / 2, last_gap
+            continue
+        point, done = trial, done + 1
+        near = gap <= 0.1
+        # Go on to a hundredth of a standard error for as long as that is cheap.
+        if done == limit or (not epochs and near and (gap <= 0.01 or done * updates > 50_000)):
+            if near:
+                _require_same_maximum(plan, point)
+            if near or epochs:
+                return Run(objective, point.theta, done, near)
+            break
+    raise ConvergenceError(
+        f"SGD was still {gap:.2g} standard errors from the maximum after {done:,} epochs. "
+        'Use solver="newton", or pass epochs= to take θ wherever it then is.'
+    )
+
+
+def _epoch(
+    sweep: Sweeper, objective: Objective, theta: Array, order: Array, alphas: Array
+) -> Array:
+    """One pass over the rows. The penalty belongs to no row, so it takes steps between them."""
+    if objective.penalty is None:
+        return sweep(theta, order, alphas)
+    size, stiffness = sweep.batch_size, objective.penalty.T @ objective.penalty
+    length = len(alphas) // 32 + 1
+    for first in range(0, len(alphas), length):
+        rates, rows = alphas[first : first + length], order[first * size : (first + length) * size]
+        share = rates.mean() * len(rows) / len(order)
+        # An implicit step is stable however strong the penalty is.
+        theta = np.linalg.solve(np.eye(len(theta)) + share * stiffness, sweep(theta, rows, rates))
+    return theta
+
+
+def _schedule(plan: Survey, batch_size: int) -> tuple[float, float]:
+    """α small enough for the steepest row, and a decay slow enough for the flattest direction."""
+    pilot, sample = plan.pilot, plan.pilot.objective
+    lengths = np.vecdot(sample.design.X, sample.design.X)
+    steepest = 0.0
+    for point in (pilot, sample.at(plan.start.theta)):
+        curvatures = point.curvatures(expected=True)
+        traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
+        steepest = max(steepest, (traces * lengths).max())
+    per_batch = np.linalg.eigvalsh(pilot.hessian()) * batch_size / sample.rows
+    alpha = 1 / (steepest + per_batch[-1])
+    return alpha, alpha * per_batch[0] / 1.5
+
+
+def _standard_errors_away(plan: Survey, point: Point) -> float:
+    """A bound on every coefficient's distance from the maximum, in its own standard errors."""
+    sample = plan.pilot.objective
+    dispersion = 2 * plan.pilot.cost / sample.rows
+    if not sample.model.family.free_dispersion:
+        dispersion = max(dispersion, 1.0)
+    gap = plan.inverse.norm(point.gradient) / np.sqrt(np.abs(dispersion))
+    # A perfect fit has standard errors of 0.
+    return 0.0 if not gap <= 0.01 and plan.error(point) < 1e-7 else gap
+
+
+def _blown_up(point: Point, start: Point) -> bool:
+    return not point.cost - start.cost <= 10 * (abs(start.cost) + point.theta.size)
+
+
+def _diverged(alpha: float) -> ConvergenceError:
+    return ConvergenceError(
+        f"Gradient descent diverged with alpha={alpha:g}. Use a smaller alpha, or leave it out to have it chosen."
+    )
+
+
+def _require_same_maximum(plan: Survey, point: Point) -> None:
+    """Where J is not convex, descent can settle in a worse dip than Newton's method found."""
+    if (
+        plan.stride == 1
+        and not point.objective.model.convex
+        and point.cost > plan.pilot.cost
+        and largest_change(plan.pilot, point.theta - plan.pilot.theta) > 0.3
+    ):
+        raise ConvergenceError(
+            'Gradient descent stopped at a local maximum that is not the highest. Use solver="newton".'
+        )

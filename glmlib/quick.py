@@ -1,0 +1,102 @@
+"""The quick way to the maximum: Newton's method on X as it is, with no copy and no diagnosis.
+
+It gives up at the first sign of trouble. When it succeeds, the success is the proof: X is finite,
+its columns are independent, and the steps have shrunk to nothing, which under separation they
+never do.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from glmlib.arrays import Array
+from glmlib.conditioning import WELL_CONDITIONED, Inverse
+from glmlib.objective import Objective, Point
+from glmlib.safeguards import TOLERANCE, Newton, Run, z_unit
+from glmlib.starts import guess_z, project
+
+Ruler = Callable[[Point, Array], float]
+
+_MAX_STEPS = 20
+# Primes, so that a sample does not fall in step with rows that repeat in a cycle.
+_STRIDES = (17, 13, 11, 7, 5)
+
+
+def maximise(objective: Objective) -> Run | None:
+    """The maximum, or None if the problem needs more care."""
+    model = objective.model
+    if model.least_squares:
+        return _least_squares(objective)
+    # A small sample may have several local maxima, or a ridge of them that ends on an edge.
+    if (
+        objective.small
+        and not model.family.vector
+        and (not model.convex or len(edge_rows(objective)))
+    ):
+        return None
+    found = _climb(objective, TOLERANCE)
+    return found[0] if found else None
+
+
+def edge_rows(objective: Objective) -> Array:
+    """The rows that are best fitted by a z on the edge of its range."""
+    model = objective.model
+    if not model.bounded:
+        return np.empty(0, int)
+    return np.flatnonzero(model.room(model.link.link(objective.t)) == 0)
+
+
+def sample_stride(objective: Objective) -> int:
+    """A stride that leaves enough rows to stand for them all; 1 if there are too few."""
+    enough = max(2000, 100 * objective.size)
+    return next((stride for stride in _STRIDES if objective.rows >= stride * enough), 1)
+
+
+def _least_squares(objective: Objective) -> Run | None:
+    """The normal equations: J is quadratic, so one Newton step from 0 is exact."""
+    projection = project(objective, objective.t, objective.weights)
+    if projection is None or not (inflation := projection.inverse.inflation) <= WELL_CONDITIONED:
+        return None
+    theta = projection.theta
+    objective.witness = (0 * theta, -projection.moments)
+    # A second step repairs the digits that correlated columns, or one dominant term, have cost.
+    effects = theta * theta * projection.inverse.diagonal
+    if inflation * inflation * effects.max() > 1e10 * effects.min():
+        theta = theta - projection.inverse.solve(objective.at(theta).gradient)
+    return Run(objective, theta, 1, True, projection.inverse) if effects.max() < np.inf else None
+
+
+def _climb(objective: Objective, tolerance: float) -> tuple[Run, Ruler] | None:
+    """Start from the fit to a sample of the rows, with its Hessian, or else from a guess."""
+    stride = sample_stride(objective)
+    start = inverse = None
+    if stride > 1 and (pilot := _climb(objective.thinned(stride), 1e-3)):
+        sample, ruler = pilot
+        assert sample.inverse is not None
+        if (point := objective.at(sample.theta)).possible:
+            start = point
+            inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)
+    if start is None:
+        if not (guess := _guess(objective)):
+            return None
+        start, ruler = guess
+    run = Newton(ruler, inverse, tolerance).run(start, _MAX_STEPS)
+    if (
+        run.converged
+        and run.inverse
+        and run.inverse.exact
+        and run.inverse.inflation <= WELL_CONDITIONED
+    ):
+        return run, ruler
+    return None
+
+
+def _guess(objective: Objective) -> tuple[Point, Ruler] | None:
+    """A start, and a measure of a step's root-mean-square change in z that needs no pass over X."""
+    projection = project(objective, guess_z(objective, 0.0 if objective.model.bounded else 0.8))
+    if projection is None or not projection.inverse.inflation <= WELL_CONDITIONED:
+        return None
+    if not (start := objective.at(projection.theta)).possible:
+        return None
+    gram, unit = projection.gram, z_unit(objective) * objective.rows**0.5
+    return start, lambda _, step: abs(np.vdot(step, gram.dot(step))) ** 0.5 / unit

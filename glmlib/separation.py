@@ -1,0 +1,159 @@
+"""Whether the likelihood has no finite maximum, decided by a linear programme.
+
+A row whose y lies at an end of the means, such as a success or a count of 0, gains for ever as
+its z runs off one way. Every other row loses, whichever way its z runs. So the data is separated
+exactly when some direction for θ moves at least one row its own way, and no row any other way.
+"""
+
+import numpy as np
+
+from glmlib import families
+from glmlib.arrays import Array
+from glmlib.conditioning import choose_basis
+from glmlib.errors import SeparationError, listing
+from glmlib.objective import Objective
+from glmlib.tables import Labels
+
+# On rows of length 1: what the linear programme can resolve, and what rounding can.
+_ROUGH, _EXACT = 1e-7, 1e-13
+
+
+def require_no_separation(objective: Objective, labels: Labels, intercept: bool) -> None:
+    """Raise SeparationError if the data is separated. `objective` is on the user's columns."""
+    wishes = _wishes(objective)
+    if wishes is None:
+        return
+    X = objective.design.dense()
+    # A penalty holds every coefficient but the intercept.
+    free = list(range(objective.columns if objective.penalty is None else int(intercept)))
+
+    def search(columns: list[int]) -> tuple[Array, Array] | None:
+        part = X[:, columns]
+        basis = choose_basis(
+            part, intercept, [labels.columns[j] for j in columns], decorrelate=True
+        )
+        found = _separating_direction((part - basis.centre) @ basis.matrix, *wishes)
+        return found and (basis.restore(found[0]), found[1])
+
+    if not free or not (found := search(free)):
+        return
+    if intercept and (alone := search([0])):
+        raise no_finite_maximum([0], alone[1], labels, intercept)
+    columns = moving_columns(X, found[0], intercept, 1e-6)
+    # When the classes split completely, columns that play no part can join in the direction.
+    if 1 < len(columns) <= 30:
+        culprits = {j: alone[1] for j in columns if (alone := search([0] * intercept + [j]))}
+        if (
+            culprits
+            and len(rows := np.unique(np.concatenate(list(culprits.values()))))
+            >= len(found[1]) - objective.size
+        ):
+            raise no_finite_maximum(list(culprits), rows, labels, intercept)
+    raise no_finite_maximum(columns, found[1], labels, intercept)
+
+
+def moving_columns(X: Array, direction: Array, intercept: bool, threshold: float) -> list[int]:
+    """The columns whose share of the change in z is above the threshold, or else the intercept."""
+    reach = np.ptp(X, axis=0) if intercept else np.abs(X).max(axis=0)
+    effects = reach * np.abs(direction).reshape(len(direction), -1).max(axis=1)
+    total = np.abs(X @ direction).max()
+    return np.flatnonzero(
+        effects > threshold * min(total, effects.max() or np.inf) + 1e-9 * total
+    ).tolist() or [0]
+
+
+def no_finite_maximum(
+    columns: list[int], rows: Array, labels: Labels, intercept: bool
+) -> SeparationError:
+    names = [labels.columns[j] for j in columns]
+    if intercept and columns == [0]:
+        cause = "the intercept runs off to infinity, whatever the other coefficients are"
+        advice = "l2 does not hold the intercept: this model needs other data."
+    else:
+        subject = "coefficients of {} run" if len(names) > 1 else "coefficient of {} runs"
+        cause = f"the {subject.format(listing(names))} off to infinity, fitting {labels.phrase(rows)} ever more closely"
+        advice = "Set l2 > 0 (such as l2=1.0), or drop or merge those columns."
+    return SeparationError(
+        f"The likelihood has no finite maximum: it keeps rising as {cause}. {advice}",
+        columns=names,
+        rows=labels.rows(rows),
+    )
+
+
+def _wishes(objective: Objective) -> tuple[Array, Array] | None:
+    """Each row's kind, and for each kind the contrasts c for which c·Δz must not be negative."""
+    model, t = objective.model, objective.t
+    if model.family is families.multinomial:
+        # A row's own class must not lose ground to any other.
+        classes = np.eye(t.shape[1] + 1)[:, 1:]
+        return (t @ np.arange(1, len(classes))).astype(int), classes[:, None] - classes
+    if model.family.vector:
+        return None
+    best_z = model.link.link(t)  # NaN for a negative y under the log link, which also pulls down
+    kinds = np.where(np.isfinite(best_z), 0, np.where(best_z > 0, 1, 2))
+    return (
+        (kinds, np.array([[[1.0], [-1.0]], [[1.0], [0.0]], [[-1.0], [0.0]]]))
+        if kinds.any()
+        else None
+    )
+
+
+def _separating_direction(X: Array, kinds: Array, contrasts: Array) -> tuple[Array, Array] | None:
+    """A direction for θ, and the rows that gain from it.
+
+    Only a few rows bind, so the programme starts without any and takes in those that it breaks.
+    """
+    from scipy.optimize import linprog
+
+    X = X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-300)
+    members = [kinds == kind for kind in range(len(contrasts))]
+    shape = (X.shape[1], contrasts.shape[2])
+    binding = np.abs(contrasts).any(axis=2)[kinds]
+
+    def gains(direction: Array) -> Array:
+        z, table = X @ direction.reshape(shape), np.empty(binding.shape)
+        for rows, contrast in zip(members, contrasts, strict=True):
+            table[rows] = z[rows] @ contrast.T
+        return table.ravel()
+
+    def constraints(which: Array) -> Array:
+        rows, contrast = np.divmod(which, contrasts.shape[1])
+        return (X[rows, :, None] * contrasts[kinds[rows], contrast][:, None, :]).reshape(
+            len(rows), X.shape[1] * shape[1]
+        )
+
+    total_gain = (X.T @ contrasts.sum(axis=1)[kinds]).ravel()
+    batch = 100 + 5 * total_gain.size
+    active = np.flatnonzero(binding)
+    active = active[:: len(active) // (2 * batch) + 1]
+    while True:
+        options = {"primal_feasibility_tolerance": 1e-9, "presolve": False}
+        answer = linprog(
+            -total_gain,
+            -constraints(active),
+            np.zeros(len(active)),
+            bounds=(-1, 1),
+            options=options,
+        )
+        if not answer.success or -answer.fun < _ROUGH:
+            return None
+        gain = gains(answer.x)
+        broken = np.setdiff1d(np.flatnonzero(gain < -_ROUGH / 10), active)
+        if not len(broken):
+            break
+        active = np.append(active, broken[np.argsort(gain[broken])[:batch]])
+
+    # The programme lets a row lose a little. Put such rows exactly on the dividing line: if the
+    # classes overlap, however slightly, nothing of the direction is left.
+    direction, level = answer.x, np.empty(0, int)
+    for _ in range(total_gain.size + 1):
+        losers = np.flatnonzero(gain < -_EXACT)
+        if not len(losers):
+            winners = np.flatnonzero((gain.reshape(binding.shape) > _ROUGH).any(axis=1))
+            return (direction.reshape(shape), winners) if len(winners) else None
+        level = np.append(level, losers[np.argsort(gain[losers])[:batch]])
+        _, singular, axes = np.linalg.svd(constraints(level), full_matrices=False)
+        pinned = axes[singular > _EXACT]
+        direction = direction - pinned.T @ (pinned @ direction)
+        gain = gains(direction)
+    return None

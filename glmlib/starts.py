@@ -1,0 +1,125 @@
+"""Where the solvers start, so that no link needs start values from the user."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from glmlib import families, links
+from glmlib.arrays import Array, weigh
+from glmlib.blocks import Design, add_up, row_slices
+from glmlib.conditioning import Inverse, by_cholesky
+from glmlib.errors import DomainError
+from glmlib.objective import Objective, Point
+
+
+@dataclass
+class Projection:
+    """The θ whose z is nearest to a target, from the normal equations."""
+
+    theta: Array
+    gram: Array
+    inverse: Inverse
+    moments: Array
+    """Xᵀ(target − offset)."""
+
+
+def project(objective: Objective, target: Array, weights: Array | None = None) -> Projection | None:
+    """Solve XᵀX·θ = Xᵀ(target − offset) in one pass over X. None if XᵀX is singular."""
+    design, columns = objective.design, objective.columns
+    if objective.offset is not None:
+        target = target - objective.offset
+
+    def both_sides(rows: slice) -> Array:
+        block, w = Design(design.X[rows], design.ones), None if weights is None else weights[rows]
+        return np.column_stack([block.gram(w), block.transposed_times(weigh(target[rows], w))])
+
+    if objective.small:
+        gram, moments = design.gram(weights), design.transposed_times(weigh(target, weights))
+    else:
+        sides = add_up(both_sides, row_slices(*design.shape))
+        gram, moments = sides[:, :columns], sides[:, columns:].reshape(objective.shape)
+    if objective.penalty is not None:
+        gram = gram + objective.penalty.T @ objective.penalty
+    if (inverse := by_cholesky(gram)) is None:
+        return None
+    return Projection(inverse.root.dot(inverse.root.T.dot(moments)), gram, inverse, moments)
+
+
+def typical_response(objective: Objective) -> Array:
+    """The mean of T(y), as a possible mean even if y is all 0 or all 1."""
+    t, weights, family = objective.t, objective.weights, objective.model.family
+    mean = t.sum(axis=0) / len(t) if weights is None else weights @ t / weights.sum()
+    if family.vector:
+        return mean
+    if family is families.gaussian:  # only the log and inverse links ask, and neither reaches 0
+        return (
+            mean
+            if mean > 0 or (mean and objective.model.link is links.inverse)
+            else np.abs(t).mean() or np.float64(1)
+        )
+    if np.isfinite(family.natural(mean)):
+        return mean
+    low, high = family.eta_range
+    return family.mean(
+        np.clip(0.0, low + 1, high - 1) if high - low > 2 else np.float64(low + high) / 2
+    )
+
+
+def guess_z(objective: Objective, trust: float = 0.8) -> Array:
+    """z for a mean that is `trust` parts y itself, and for the rest the same in every row."""
+    model, t = objective.model, objective.t
+    if model.least_squares:
+        return trust * t + (1 - trust) * t.mean()
+    if model.family is families.dirichlet:
+        return _guess_log_alpha(t, trust)
+    typical = typical_response(objective)
+    if model.family is families.gaussian:  # y may be a value that the link cannot reach
+        t = np.where(t / typical > 0.01, t, 0.01 * typical)
+    return model.link.link(trust * t + (1 - trust) * typical)
+
+
+def _guess_log_alpha(log_y: Array, trust: float) -> Array:
+    """The mean shares, and a precision Σα from Var[yₖ] = μₖ(1 − μₖ) / (Σα + 1)."""
+    y = np.exp(log_y)
+    mean = y.mean(axis=0)
+    precision = np.clip((mean * (1 - mean)).sum() / y.var(axis=0).sum() - 1, 0.1, 1e4)
+    return np.log(precision * (trust * y + (1 - trust) * mean))
+
+
+def starting_points(objective: Objective, trusts: tuple[float, ...]) -> Iterator[Point]:
+    """The valid ones among the guesses at each level of trust in y, or else any valid point."""
+    found = False
+    for trust in trusts:
+        projection = project(objective, guess_z(objective, trust))
+        if projection and np.isfinite((point := objective.at(projection.theta)).cost):
+            found = True
+            yield point
+    if not found:
+        yield _any_valid_point(objective)
+
+
+def _any_valid_point(objective: Objective) -> Point:
+    """Keep every z as far inside its range as can be, up to a typical distance."""
+    from scipy.optimize import linprog
+
+    model = objective.model
+    point = objective.at(np.zeros(objective.shape))
+    if model.bounded:
+        X, (low, high) = objective.design.dense(), model.z_range
+        unit = float(model.room(guess_z(objective, 0.0)[0]))
+        sides = [(sign, end) for sign, end in ((-1, low), (1, high)) if np.isfinite(end)]
+        answer = linprog(
+            np.append(np.zeros(objective.columns), -1),
+            np.vstack([np.column_stack([sign * X, np.ones(len(X))]) for sign, _ in sides]),
+            np.concatenate([sign * (end - point.z) / unit for sign, end in sides]),
+            bounds=[(None, None)] * objective.columns + [(None, 1)],
+        )
+        if answer.success:
+            point = objective.at(unit * answer.x[:-1])
+    if not np.isfinite(point.cost):
+        raise DomainError(
+            f"Found no coefficients that give every row a possible {model.family.name} mean under "
+            f"the {model.link.name} link. Check the offset, add an intercept, or change the link."
+        )
+    return point

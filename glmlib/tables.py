@@ -1,0 +1,134 @@
+"""Arrays, lists and data frames as float arrays, with errors that name the row and column.
+
+Data frames are recognised by their attributes, so that pandas need not be imported.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glmlib.arrays import Array
+from glmlib.errors import DomainError, listing
+
+_NUMERIC = "biuf"
+
+
+@dataclass
+class Labels:
+    """What to call the columns of the design matrix, and the rows, in a message."""
+
+    columns: list[str]
+    index: Any = None
+    """A data frame's row labels."""
+    positions: Array | None = None
+    """Where each row stood before rows of weight 0 were dropped."""
+
+    def rows(self, which: Sequence[int] | Array) -> list[Any]:
+        """The index labels of these rows, or else their positions from 0."""
+        positions = np.asarray(which) if self.positions is None else self.positions[which]
+        return (positions if self.index is None else self.index[positions]).tolist()
+
+    def phrase(self, which: Sequence[int] | Array) -> str:
+        """ "row 7", or "rows 2, 3, 9"."""
+        return f"row{'s' * (len(which) > 1)} {listing(self.rows(which), 5)}"
+
+    def require(self, fine: Array, values: Array, name: str, rule: str) -> None:
+        """Raise DomainError unless every row is fine."""
+        if not fine.all():
+            bad = np.flatnonzero(~fine)
+            also = f" The same goes for {self.phrase(bad[1:])}." if len(bad) > 1 else ""
+            raise DomainError(
+                f"{name} is {values[bad[0]]} in {self.phrase(bad[:1])}, but must be {rule}.{also}",
+                rows=self.rows(bad),
+                columns=[name],
+            )
+
+    def require_finite(self, values: Array, name: str) -> None:
+        finite = np.isfinite(values)
+        fine = finite if finite.ndim == 1 else finite.all(axis=1)
+        self.require(fine, values, name, "a finite number (drop or fill in missing values)")
+
+    def require_finite_columns(self, X: Array) -> None:
+        """X is the design matrix without the ones."""
+        names = self.columns[len(self.columns) - X.shape[1] :]
+        for j in np.flatnonzero(~np.isfinite(X.sum(axis=0, dtype=float))):
+            self.require_finite(X[:, j], names[j])
+
+
+def row_index(values: Any) -> Any:
+    """The row labels of a pandas object, or None."""
+    index = getattr(values, "index", None)
+    return None if callable(index) else index
+
+
+def column_names(values: Any) -> list[str] | None:
+    if hasattr(values, "columns"):
+        return [str(name) for name in values.columns]
+    name = getattr(values, "name", None)
+    return [name] if isinstance(name, str) else None
+
+
+def is_categorical(values: Any) -> bool:
+    return hasattr(getattr(values, "dtype", None), "categories")
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN or pandas' NA, whose comparison with itself is neither true nor false."""
+    return value is None or str(value == value) != "True"
+
+
+def plain(values: Any, name: str) -> Array:
+    """A numpy array of whatever type fits, in which masked entries are missing."""
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"The rows of {name} differ in length.") from None
+    # numpy turns a list that mixes numbers and text into all text.
+    return np.asarray(values, object) if array.dtype.kind in "US" else array
+
+
+def numbers(values: Any, name: str) -> Array:
+    """A numeric array with NaN for missing values. A numeric input is not copied."""
+    if type(values) is np.ndarray and values.dtype.kind in _NUMERIC and values.itemsize <= 8:
+        return values
+    if hasattr(values, "iloc") and values.ndim == 2:
+        return _frame_numbers(values)
+    if is_categorical(values):
+        raise ValueError(f"{name} is categorical, not numeric. {_DUMMIES}")
+    if hasattr(values, "iloc") and values.dtype.kind in _NUMERIC:
+        return values.to_numpy(float, na_value=np.nan)
+    array = plain(values, name)
+    if array.dtype.kind in _NUMERIC:
+        return array.astype(float, copy=False)
+    if array.dtype.kind != "O":
+        raise ValueError(f"{name} holds {array.dtype} values. Convert them to real numbers.")
+    if array.ndim == 2 and array.size:
+        names = column_names(values) or [f"x{j + 1}" for j in range(array.shape[1])]
+        return np.column_stack(
+            [numbers(c, f"Column {n!r} of {name}") for n, c in zip(names, array.T, strict=True)]
+        )
+    return np.array([_number(value, name) for value in array.flat]).reshape(array.shape)
+
+
+_DUMMIES = "Code categories as 0/1 columns, for example by pandas.get_dummies(X, drop_first=True)."
+
+
+def _frame_numbers(frame: Any) -> Array:
+    if all(dtype.kind in _NUMERIC for dtype in frame.dtypes):
+        return frame.to_numpy(float, na_value=np.nan)
+    return np.column_stack([numbers(column, f"Column {name!r}") for name, column in frame.items()])
+
+
+def _number(value: Any, name: str) -> float:
+    if isinstance(value, str | bytes):
+        raise ValueError(f"{name} holds text, such as {value!r}. Convert it to numbers. {_DUMMIES}")
+    try:
+        return np.nan if is_missing(value) else float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} holds {value!r}, which is not a real number.") from None
