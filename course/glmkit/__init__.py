@@ -1,0 +1,6 @@
+"""What the course's notebooks import: data sets, figures, widgets and the visible checks."""
+
+from glmkit.checking.visible import check, progress
+from glmkit.trouble import using_your_code
+
+__all__ = ["check", "progress", "using_your_code"]

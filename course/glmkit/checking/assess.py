@@ -1,0 +1,84 @@
+"""Compare outcomes with a spec, and recognise known mistakes."""
+
+import builtins
+from typing import NamedTuple
+
+from glmkit.checking import forms
+from glmkit.checking.compare import difference
+from glmkit.checking.spec import FAULTS, Mistake, Observe, Outcome, Spec
+
+# Looser than a test: a mistake is often ill-conditioned, and a near match is still worth its hint.
+MISTAKE_RTOL = 1e-5
+
+_DIFFERENCES = {
+    "none": "It returns None. Is a `return` missing?",
+    "type": "The result is not of the kind that the task asks for.",
+    "shape": "The result has the wrong shape.",
+    "value": "The result has the wrong value.",
+}
+_IDENTITY = "Each part uses the right symbols, but b(y) exp(η·T(y) − a(η)) does not equal p(y)."
+
+
+class Finding(NamedTuple):
+    """Why an answer fails. `reason` and the hint are our own words, and reveal no input."""
+
+    reason: str
+    mistake: Mistake | None
+    spec: Spec
+    index: int
+    """The first case that fails."""
+    outcome: Outcome
+
+
+def assess(spec: Spec, observe: Observe) -> Finding | None:
+    """None if the student's function is right on every case."""
+    if spec.follows:
+        # An invalid form fixes no parametrisation, so the usual one stands.
+        parts = observe(spec.follows.form)
+        if _first_failure(spec.follows.form, parts) is None:
+            spec = forms.in_own_terms(spec, [outcome.value for outcome in parts])
+    return _first_failure(spec, observe(spec))
+
+
+def comparable(spec: Spec, outcomes: list[Outcome]) -> list[Outcome]:
+    """Outcomes in the terms of `spec.expected`."""
+    if spec.probe != "family":
+        return outcomes
+    return [forms.log_density(outcome, spec.options["dimension"]) for outcome in outcomes]
+
+
+def describe_error(name: str) -> str:
+    """Only a built-in exception is named: a student can give their own class any name."""
+    if name in FAULTS:
+        return FAULTS[name]
+    known = name == "LinAlgError" or (name.endswith("Error") and hasattr(builtins, name))
+    return f"It raises {name if known else 'an exception'}."
+
+
+def _first_failure(spec: Spec, outcomes: list[Outcome]) -> Finding | None:
+    outcomes = comparable(spec, outcomes)
+    for index, outcome in enumerate(outcomes):
+        if reason := _reason(spec, index, outcome):
+            matches = (m for m in spec.mistakes if _alike(spec, outcomes, m.outcomes))
+            return Finding(reason, next(matches, None), spec, index, outcome)
+    return None
+
+
+def _reason(spec: Spec, index: int, outcome: Outcome) -> str | None:
+    if outcome.error:
+        return describe_error(outcome.error)
+    if found := difference(outcome.value, spec.expected[index], spec.rtol, spec.atol):
+        return _IDENTITY if spec.probe == "family" else _DIFFERENCES[found]
+    if outcome.changed:
+        names = [f"`{name}`" for name in spec.cases[index] if name in outcome.changed]
+        return f"It changes its argument {' and '.join(names)}, which belongs to the caller."
+    return None
+
+
+def _alike(spec: Spec, outcomes: list[Outcome], mistaken: list[Outcome]) -> bool:
+    rtol = max(spec.rtol, MISTAKE_RTOL)
+    return all(
+        (got.error, got.changed) == (known.error, known.changed)
+        and not difference(got.value, known.value, rtol, spec.atol, broken_alike=True)
+        for got, known in zip(outcomes, mistaken, strict=True)
+    )

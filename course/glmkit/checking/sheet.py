@@ -1,0 +1,63 @@
+"""`checks.json`: the public inputs and values that travel beside each notebook."""
+
+import functools
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from glmkit.checking import values
+from glmkit.checking.spec import Follows, Mistake, Outcome, Spec
+
+FILE = "checks.json"
+_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (Spec, Follows, Mistake, Outcome)}
+
+
+class Row(NamedTuple):
+    """One line of the points table."""
+
+    name: str
+    title: str
+    points: float
+    written: bool
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]
+    specs: dict[str, Spec]
+
+
+def dumps(sheet: Sheet) -> str:
+    """One line for each exercise, so that a diff shows which one changed."""
+    specs = (f"{json.dumps(name)}: {json.dumps(_pack(s))}" for name, s in sheet.specs.items())
+    lines = ",\n".join(specs)
+    return f'{{"rows": {json.dumps(sheet.rows)},\n"specs": {{\n{lines}\n}}}}\n'
+
+
+def loads(text: str) -> Sheet:
+    data = json.loads(text)
+    specs = {name: _unpack(spec) for name, spec in data["specs"].items()}
+    return Sheet([Row(*row) for row in data["rows"]], specs)
+
+
+@functools.cache
+def load() -> Sheet:
+    """The sheet in the notebook's folder."""
+    return loads(Path(FILE).read_text(encoding="utf-8"))
+
+
+def _pack(value: Any) -> Any:
+    if type(value).__name__ in _RECORDS:
+        fields = vars(value) if isinstance(value, Spec) else value._asdict()
+        return {type(value).__name__: {name: _pack(item) for name, item in fields.items()}}
+    if isinstance(value, list) and value and type(value[0]).__name__ in _RECORDS:
+        return {"records": [_pack(item) for item in value]}
+    return values.encode(value)
+
+
+def _unpack(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return values.decode(data)
+    [(kind, content)] = data.items()
+    if kind == "records":
+        return [_unpack(item) for item in content]
+    return _RECORDS[kind](**{name: _unpack(item) for name, item in content.items()})
