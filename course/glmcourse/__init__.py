@@ -1,0 +1,1 @@
+"""The staff command: release, audit, collect, grade, feedback, report and export."""

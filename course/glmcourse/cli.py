@@ -1,0 +1,52 @@
+"""The `glmcourse` command. Each verb is a module in `commands/`."""
+
+import argparse
+import importlib
+import os
+import sys
+
+from glmcourse.errors import CourseError
+
+_VERBS = [
+    "demo",
+    "init",
+    "release",
+    "audit",
+    "collect",
+    "deadline",
+    "grade",
+    "feedback",
+    "report",
+    "export",
+]
+
+
+def main(argv: list[str] | None = None) -> int:
+    # Our arrays are small and the work is spread over processes, so BLAS threads only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(
+        prog="glmcourse",
+        description="Release, collect and grade the course. Run it in the course folder.",
+    )
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+    for verb in _VERBS:
+        module = importlib.import_module(f"glmcourse.commands.{verb}")
+        command = verbs.add_parser(verb, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except CourseError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        print(
+            f"{cause}. Nothing was lost; put that right and run the command again.", file=sys.stderr
+        )
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. Run the command again to finish.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,50 @@
+"""Grade submitted/<student>/<assignment>/ into the gradebook."""
+
+import functools
+from argparse import ArgumentParser, Namespace
+
+from glmcourse import commands
+from glmcourse.errors import CourseError
+
+
+def configure(parser: ArgumentParser) -> None:
+    commands.add_assignment(parser)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=int, metavar="N", help="worker processes; default: one per CPU"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument("--force", action="store_true", help="grade again what has not changed")
+    commands.add_no_sandbox(parser)
+
+
+def run(arguments: Namespace) -> None:
+    course = commands.here()
+    name = course.assignment(arguments.assignment)
+    if not (students := course.submitters(name)):
+        raise CourseError(
+            f"There is no submitted/<student>/{name}/. Run `glmcourse collect` first."
+        )
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise CourseError("--jobs must be at least 1.")
+    from glmcourse.grading import batch, pool, warm
+
+    confined = not arguments.no_sandbox
+    if confined and not arguments.scheduler:
+        warm.require_confinement()
+    jobs = min(arguments.jobs or pool.processors(), len(students))
+    with pool.cluster(arguments.scheduler) if arguments.scheduler else pool.local(jobs) as workers:
+        track = functools.partial(commands.progress, label=f"Grading {name}")
+        summary = batch.grade_class(
+            course, name, workers, force=arguments.force, confined=confined, track=track
+        )
+    for student, problem in sorted(summary.problems.items()):
+        print(f"{student}: {problem}")
+    print(
+        f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, "
+        f"{len(summary.problems)} to look at. Next: `glmcourse report {arguments.assignment}`."
+    )
+    if summary.failed:
+        raise CourseError(
+            "The grader failed on the submissions named above. Run it again, or report it."
+        )

@@ -1,0 +1,28 @@
+"""Make the students' notebooks: source/ → release/."""
+
+from argparse import ArgumentParser, Namespace
+
+from glmcourse import commands
+from glmcourse.errors import CourseError
+
+
+def configure(parser: ArgumentParser) -> None:
+    commands.add_assignments(parser)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="only report whether release/ is stale")
+    mode.add_argument("--zip", action="store_true", help="also write zips/A.zip, to post on an LMS")
+
+
+def run(arguments: Namespace) -> None:
+    course = commands.here()
+    names = commands.chosen(course, arguments)
+    from glmcourse import release
+
+    if not arguments.check:
+        release.release(course, names, course.root / "zips" if arguments.zip else None)
+        where = "release/ and zips/" if arguments.zip else "release/"
+        print(f"Released {commands.count(len(names), 'assignment')} into {where}.")
+    elif stale := release.stale(course, names):
+        raise CourseError(f"Out of date: {', '.join(stale)}. Run `glmcourse release`.")
+    else:
+        print("release/ is up to date.")

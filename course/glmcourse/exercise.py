@@ -1,0 +1,171 @@
+"""Declare an exercise once; its hidden test, visible check and audit follow from that.
+
+Declarations live in `course/exercises/<assignment>.py`. See the instructors' guide.
+"""
+
+import functools
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+
+from glmcourse.errors import CourseError
+from glmkit.checking import forms, probes
+from glmkit.checking.assess import comparable
+from glmkit.checking.spec import Case, Follows, Mistake, Outcome, Spec
+from glmkit.checking.values import Code
+
+__all__ = ["Case", "Code", "Exercise", "FamilyForm", "FollowUp", "Formula", "Function"]
+
+Answer = Callable[..., Any]
+F = TypeVar("F", bound=Answer)
+
+
+@dataclass(eq=False)
+class Exercise:
+    """What all kinds share. `name` is the function that the student writes."""
+
+    probe: ClassVar[Literal["function", "formula", "family"]]
+
+    name: str
+    expected: Answer = field(kw_only=True)
+    """A right answer, with the student's signature."""
+    rtol: float = field(default=1e-6, kw_only=True)
+    atol: float = field(default=1e-9, kw_only=True)
+    mistakes: list[tuple[Answer, str]] = field(default_factory=list, init=False)
+    alternatives: list[Answer] = field(default_factory=list, init=False)
+
+    def mistake(self, hint: str) -> Callable[[F], F]:
+        """Register a wrong answer. Its function's name is what the class report calls it."""
+
+        def register(answer: F) -> F:
+            self.mistakes.append((answer, hint))
+            return answer
+
+        return register
+
+    def alternative(self, answer: F) -> F:
+        """Register a right answer that is written differently from the solution."""
+        self.alternatives.append(answer)
+        return answer
+
+    def spec(self, seed: int | None) -> Spec:
+        """The hidden test for this seed, or the visible check for None."""
+        raise NotImplementedError
+
+    def outcomes(self, spec: Spec, answer: Answer) -> list[Outcome]:
+        return probes.run(spec.probe, answer, spec.cases, spec.options)
+
+    def _spec(self, cases: list[Case], **options: Any) -> Spec:
+        bare = Spec(self.name, self.probe, cases, [], self.rtol, self.atol, options)
+        right = comparable(bare, self.outcomes(bare, self.expected))
+        for outcome in right:
+            if outcome.error or outcome.changed:
+                cause = outcome.detail or outcome.error or "it changes its arguments"
+                raise CourseError(f"The expected answer of `{self.name}` fails: {cause}")
+        expected = [outcome.value for outcome in right]
+        return replace(bare, expected=expected, mistakes=_MistakesOnDemand(self, bare))
+
+
+@dataclass
+class _MistakesOnDemand:
+    """Runs the mistakes when an answer first fails, so that right answers do not pay for them."""
+
+    exercise: Exercise
+    spec: Spec
+
+    def __iter__(self) -> Iterator[Mistake]:
+        return iter(self._mistakes)
+
+    @functools.cached_property
+    def _mistakes(self) -> list[Mistake]:
+        exercise, spec = self.exercise, self.spec
+        return [
+            Mistake(mistake_name(answer), hint, comparable(spec, exercise.outcomes(spec, answer)))
+            for answer, hint in exercise.mistakes
+        ]
+
+
+def mistake_name(answer: Answer) -> str:
+    return answer.__name__.strip("_").replace("_", " ")
+
+
+@dataclass(eq=False, kw_only=True)
+class _WithInputs(Exercise):
+    examples: list[Case]
+    """Public inputs: small, round numbers that a student can follow by hand."""
+    inputs: Callable[[np.random.Generator], Iterable[Case]]
+    """Draws the hidden inputs. The hidden test runs the examples too."""
+
+    def cases(self, seed: int | None) -> list[Case]:
+        if seed is None:
+            return self.examples
+        rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
+        return [*self.examples, *self.inputs(rng)]
+
+
+@dataclass(eq=False, kw_only=True)
+class Function(_WithInputs):
+    """A function of numbers and arrays, called with each case's values in order."""
+
+    probe = "function"
+
+    call: str = ""
+    """An expression to evaluate instead, such as `"poisson().mean(eta)"`."""
+
+    def spec(self, seed: int | None) -> Spec:
+        return self._spec(self.cases(seed), name=self.name, call=self.call)
+
+
+@dataclass(eq=False, kw_only=True)
+class Formula(_WithInputs):
+    """A derivation: called with a symbol for each name in a case, then evaluated at its values."""
+
+    probe = "formula"
+
+    def spec(self, seed: int | None) -> Spec:
+        return self._spec(self.cases(seed))
+
+
+@dataclass(eq=False, kw_only=True)
+class FamilyForm(_WithInputs):
+    """η, T, a and b of a family, in any valid parametrisation.
+
+    The answer takes (y, parameters and known constants, eta) and returns `dict(eta, T, a, b)`.
+    A case lists several y first, then equally many values of each parameter; a known constant has
+    one value. Only the density that `expected` implies is compared.
+    """
+
+    probe = "family"
+
+    dimension: int = 1
+    known: tuple[str, ...] = ()
+
+    def spec(self, seed: int | None) -> Spec:
+        return self._spec(self.cases(seed), dimension=self.dimension, known=self.known)
+
+
+@dataclass(eq=False, kw_only=True)
+class FollowUp(Exercise):
+    """A formula in (eta, known constants), judged in the student's own parametrisation of `form`.
+
+    `expected` and the mistakes are written in the parametrisation of `form.expected`.
+    """
+
+    probe = "formula"
+
+    form: FamilyForm
+    gives: Literal["mean", "covariance", "parameter"]
+    """E[T], Cov[T], or something that does not depend on the choice of T."""
+
+    def spec(self, seed: int | None) -> Spec:
+        form = replace(self.form.spec(seed), mistakes=())
+        parts = [outcome.value for outcome in self.outcomes(form, self.form.expected)]
+        usual = [{"eta": part["eta"], "T": part["T"]} for part in parts]
+        for part in usual:
+            if np.linalg.matrix_rank(part["T"] - part["T"][0]) < self.form.dimension:
+                raise CourseError(f"Each case of `{form.name}` needs more distinct values of y.")
+        spec = self._spec(forms.cases_in_eta(form, usual))
+        return replace(spec, follows=Follows(form, self.gives, usual))

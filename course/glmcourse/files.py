@@ -1,0 +1,30 @@
+"""Writes that leave the old content or the new, never a part."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def _draft(path: Path, content: bytes) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        draft.write_bytes(content)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(path: Path, content: bytes) -> None:
+    with _draft(path, content) as draft:
+        draft.replace(path)
+
+
+def create(path: Path, content: bytes) -> None:
+    """Write the file unless it exists; of two processes that try, the first wins."""
+    if not path.exists():
+        with _draft(path, content) as draft, suppress(FileExistsError):
+            os.link(draft, path)

@@ -1,0 +1,81 @@
+"""Open, create and back up the gradebook."""
+
+import datetime
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from nbgrader import api, dbutil
+from nbgrader.coursedir import CourseDirectory
+
+from glmcourse import files
+from glmcourse.course import Course
+from glmcourse.errors import CourseError
+
+RESULTS = sa.Table(
+    "glmcourse_result",
+    sa.MetaData(),
+    sa.Column("assignment", sa.String(128), primary_key=True),
+    sa.Column("student", sa.String(128), primary_key=True),
+    sa.Column("submission_digest", sa.String(64), nullable=False),
+    sa.Column("job_digest", sa.String(64), nullable=False),
+    sa.Column("result", sa.Text, nullable=False),
+    sa.Column("failure", sa.Text, nullable=False),
+)
+
+_BUSY_SECONDS = "60"
+
+
+@contextmanager
+def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
+    """The course's gradebook, created if need be. What is not committed is rolled back."""
+    settings = CourseDirectory(config=course.config, root=str(course.root))
+    url = sa.make_url(settings.db_url)
+    try:
+        if url.get_backend_name() == "sqlite":
+            path = course.root / str(url.database)
+            if not path.exists():
+                files.create(path, _empty_gradebook())
+            url = url.set(database=str(path)).update_query_dict({"timeout": _BUSY_SECONDS})
+        # Two first openings would race to add the course's row and our table.
+        with course.lock("gradebook"):
+            gradebook = api.Gradebook(url, settings.course_id or "default_course")
+            RESULTS.create(gradebook.engine, checkfirst=True)
+        with gradebook:
+            yield gradebook
+    except sa.exc.DBAPIError as error:
+        raise CourseError(
+            f"The gradebook cannot be used: {error.orig}. What it held is unchanged; "
+            "put that right and run the command again."
+        ) from error
+
+
+def back_up(course: Course, gradebook: api.Gradebook) -> None:
+    """Copy a SQLite gradebook into `.glmcourse/backups/`; a database server has its own backups."""
+    url = gradebook.engine.url
+    if url.get_backend_name() == "sqlite":
+        with closing(sqlite3.connect(str(url.database), float(_BUSY_SECONDS))) as connection:
+            content = connection.serialize()
+        now = datetime.datetime.now(datetime.UTC)
+        files.write(course.private / "backups" / f"gradebook-{now:%Y%m%d-%H%M%S-%f}.db", content)
+
+
+def _empty_gradebook() -> bytes:
+    """Built aside, so that a crash leaves no half. nbgrader would also need `alembic` on PATH."""
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "gradebook.db")
+        engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)))
+        with engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA synchronous = OFF")
+            api.Base.metadata.create_all(connection)
+            MigrationContext.configure(connection).stamp(
+                ScriptDirectory(dbutil.ALEMBIC_DIR), "head"
+            )
+        engine.dispose()
+        return path.read_bytes()

@@ -1,0 +1,136 @@
+"""Record and read back the results of grading."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from nbgrader import api
+
+from glmcourse.gradebook.database import RESULTS
+from glmcourse.gradebook.structure import MARKS
+from glmcourse.grading.result import Result
+
+_NO_RESPONSE = "No response."  # nbgrader's own words
+
+
+@dataclass(frozen=True)
+class Record:
+    student: str
+    submission_digest: str
+    job_digest: str
+    result: Result
+    failure: str = ""
+    """Why the latest attempt to grade failed. `result` is then the one before it."""
+
+
+def records(
+    gradebook: api.Gradebook, assignment: str, student: str | None = None
+) -> Iterator[Record]:
+    """In order of student id. Scores are in nbgrader's tables; these add the reasons."""
+    query = sa.select(RESULTS).filter_by(assignment=assignment).order_by(RESULTS.c.student)
+    for row in gradebook.db.execute(query if student is None else query.filter_by(student=student)):
+        result = Result.from_json(row.result)
+        yield Record(row.student, row.submission_digest, row.job_digest, result, row.failure)
+
+
+class Recorder:
+    """Writes one assignment's results in the open transaction; the caller commits.
+
+    It uses nbgrader's tables directly, since its methods commit once for each cell.
+    """
+
+    def __init__(self, gradebook: api.Gradebook, assignment: str, notebook: str) -> None:
+        self._gradebook, self._assignment = gradebook, assignment
+        found = gradebook.find_notebook(notebook, assignment)
+        self._assignment_id, self._notebook_id = found.assignment_id, found.id
+        cells = [*found.grade_cells, *found.solution_cells, *found.task_cells]
+        self._cells = {
+            marks: {
+                c.id: (c.name, getattr(c, "max_score", 0)) for c in cells if marks in MARKS[type(c)]
+            }
+            for marks in (api.Grade, api.Comment)
+        }
+
+    def record(self, new: Record, timestamp: datetime.datetime | None) -> None:
+        earlier = self._earlier(new.student)
+        self._store(new)
+        submission = self._row(
+            api.SubmittedAssignment, assignment_id=self._assignment_id, student_id=new.student
+        )
+        self._update(api.SubmittedAssignment, [{"key": submission, "timestamp": timestamp}])
+        notebook = self._row(
+            api.SubmittedNotebook, assignment_id=submission, notebook_id=self._notebook_id
+        )
+
+        resubmitted = earlier and earlier.submission_digest != new.submission_digest
+        before = earlier.result.answers if earlier and resubmitted else {}
+        answers, verdicts = new.result.answers, new.result.verdicts
+        grades = []
+        for row in self._marks(api.Grade, notebook):
+            name, points = self._cells[api.Grade][row.cell_id]
+            unanswered = 0.0 if answers.get(name) == "" else None
+            score = points * verdicts[name].passed if name in verdicts else unanswered
+            changed = name in before and before[name] != answers.get(name)
+            stale = row.needs_manual_grade or changed
+            needs_mark = score is None if row.manual_score is None else stale
+            grades.append({"key": row.id, "auto_score": score, "needs_manual_grade": needs_mark})
+        self._update(api.Grade, grades)
+
+        comments = []
+        for row in self._marks(api.Comment, notebook):
+            name, _ = self._cells[api.Comment][row.cell_id]
+            silent = answers.get(name) == ""
+            comments.append({"key": row.id, "auto_comment": _NO_RESPONSE if silent else None})
+        self._update(api.Comment, comments)
+
+    def record_failure(self, new: Record) -> bool:
+        """Note that there is no new result. Returns whether an earlier one was kept."""
+        earlier = self._earlier(new.student)
+        if earlier and earlier.result.verdicts:
+            failure = new.failure or new.result.unreadable
+            self._store(Record(**{**vars(earlier), "failure": failure}))
+            return True
+        self._store(new)
+        return False
+
+    def _earlier(self, student: str) -> Record | None:
+        return next(records(self._gradebook, self._assignment, student), None)
+
+    def _store(self, record: Record) -> None:
+        """Comes first in a transaction: it takes the write lock before any mark is read."""
+        key = {"assignment": self._assignment, "student": record.student}
+        self._execute(sa.delete(RESULTS).filter_by(**key))
+        self._execute(
+            sa.insert(RESULTS), {**vars(record), **key, "result": record.result.to_json()}
+        )
+        self._row(api.Student, id=record.student)
+
+    def _row(self, model: Any, **fields: str) -> str:
+        """The id of the row with these fields, added if there is none."""
+        table = model.__table__
+        if found := self._execute(sa.select(table.c.id).filter_by(**fields)).scalar():
+            return found
+        return self._execute(sa.insert(table), fields).inserted_primary_key[0]
+
+    def _marks(self, model: Any, notebook: str) -> list[Any]:
+        """This submission's grade or comment rows, one for each cell."""
+        table, cells = model.__table__, self._cells[model]
+        # Naming the cells lets the query use nbgrader's index, which starts with the cell.
+        query = sa.select(table).where(table.c.cell_id.in_(cells), table.c.notebook_id == notebook)
+        rows = self._execute(query).all()
+        if missing := cells.keys() - {row.cell_id for row in rows}:
+            self._execute(
+                sa.insert(table), [{"cell_id": c, "notebook_id": notebook} for c in missing]
+            )
+            rows = self._execute(query).all()
+        return rows
+
+    def _update(self, model: Any, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            table = model.__table__
+            self._execute(sa.update(table).where(table.c.id == sa.bindparam("key")), rows)
+
+    def _execute(self, statement: Any, parameters: Any = None) -> Any:
+        return self._gradebook.db.connection().execute(statement, parameters)

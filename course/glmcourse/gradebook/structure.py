@@ -1,0 +1,95 @@
+"""Bring an assignment's cells in the gradebook into line with its source, keeping all marks.
+
+nbgrader refuses to add or remove a cell once there are submissions.
+"""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from nbgrader import api, utils
+
+from glmcourse import notebooks
+from glmcourse.course import Course
+from glmcourse.gradebook.database import back_up
+from glmcourse.handout import Handout
+
+Key = tuple[Any, str]
+"""The ORM class and the grade id."""
+
+
+def update(course: Course, gradebook: api.Gradebook, handout: Handout) -> None:
+    """Make the changes in the open transaction; the caller commits."""
+    db = gradebook.db
+    assignment = db.query(api.Assignment).filter_by(name=handout.assignment).one_or_none()
+    if assignment is None:
+        assignment = api.Assignment(handout.assignment, course_id=gradebook.course_id)
+        db.add(assignment)
+    named = [notebook for notebook in assignment.notebooks if notebook.name == handout.name]
+    notebook = next(iter(named or assignment.notebooks), None) or api.Notebook(name=handout.name)
+    cells = [*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells]
+    present = {(type(cell), cell.name): cell for cell in [*cells, *notebook.source_cells]}
+    wanted = _wanted(handout)
+    submitted = sa.select(api.SubmittedNotebook.id).filter_by(notebook_id=notebook.id)
+    submissions = db.scalars(submitted).all() if notebook.id else []
+
+    repriced = [
+        present[key].id
+        for key in present.keys() & wanted.keys()
+        if wanted[key].get("max_score") != getattr(present[key], "max_score", None)
+    ]
+    if submissions and (repriced or present.keys() != wanted.keys()):
+        back_up(course, gradebook)
+
+    if notebook not in assignment.notebooks:
+        assignment.notebooks.append(notebook)
+    notebook.name = handout.name
+    notebook.kernelspec = json.dumps(handout.release["metadata"].get("kernelspec", {}))
+    for key in present.keys() - wanted.keys():
+        for marks in (api.Grade, api.Comment):
+            db.execute(sa.delete(marks).filter_by(cell_id=present[key].id))
+        db.delete(present[key])
+    db.flush()
+    for (kind, name), fields in wanted.items():
+        if cell := present.get((kind, name)):
+            for field, value in fields.items():
+                setattr(cell, field, value)
+        else:
+            db.add(cell := kind(id=api.new_uuid(), name=name, notebook_id=notebook.id, **fields))
+            db.add_all(
+                marks(cell_id=cell.id, notebook_id=submission)
+                for marks in MARKS.get(kind, ())
+                for submission in submissions
+            )
+    # A mark out of the old points may not be what the TA would give out of the new.
+    marked = api.Grade.cell_id.in_(repriced) & api.Grade.manual_score.is_not(None)
+    db.execute(sa.update(api.Grade).where(marked).values(needs_manual_grade=True))
+
+
+MARKS: dict[Any, tuple[Any, ...]] = {
+    api.GradeCell: (api.Grade,),
+    api.SolutionCell: (api.Comment,),
+    api.TaskCell: (api.Grade, api.Comment),
+}
+"""The rows that each submission has for each kind of cell."""
+
+
+def _wanted(handout: Handout) -> dict[Key, dict[str, Any]]:
+    wanted: dict[Key, dict[str, Any]] = {}
+    for cell in handout.with_tests["cells"]:
+        name, cell_type = notebooks.grade_id(cell), cell["cell_type"]
+        graded = {"max_score": notebooks.points(cell), "cell_type": cell_type}
+        if utils.is_grade(cell):
+            wanted[api.GradeCell, name] = graded
+        if utils.is_task(cell):
+            wanted[api.TaskCell, name] = graded
+        if utils.is_solution(cell):
+            wanted[api.SolutionCell, name] = {}
+        if utils.is_solution(cell) or utils.is_locked(cell) or utils.is_task(cell):
+            wanted[api.SourceCell, name] = {
+                "cell_type": cell_type,
+                "locked": utils.is_locked(cell),
+                "source": cell["source"],
+                "checksum": notebooks.meta(cell).get("checksum"),
+            }
+    return wanted

@@ -1,0 +1,171 @@
+"""Grade a class: workers judge, and this process alone writes."""
+
+import datetime
+import functools
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nbgrader import api, utils
+
+from glmcourse import files
+from glmcourse.course import Course
+from glmcourse.errors import CourseError
+from glmcourse.gradebook import structure
+from glmcourse.gradebook.database import open_gradebook
+from glmcourse.gradebook.results import Record, Recorder, records
+from glmcourse.grading import reading
+from glmcourse.grading.job import Graded, Job, grade
+from glmcourse.grading.pool import Pool
+from glmcourse.grading.prepare import digest, prepare
+from glmcourse.grading.result import Result
+from glmcourse.handout import Handout
+
+_TIMESTAMP = "timestamp.txt"
+_COMMIT_SECONDS = 1
+
+Track = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Wraps the results as they come, given their number: for a progress bar."""
+
+
+@dataclass
+class Summary:
+    graded: int = 0
+    unchanged: int = 0
+    problems: dict[str, str] = field(default_factory=dict)
+    """By student, what the TA has to look at."""
+    failed: bool = False
+    """Whether the grader itself failed on a submission."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    files: dict[str, bytes]
+    timestamp: datetime.datetime | None
+    refusal: str
+    """Why its folder could not be read."""
+
+    @classmethod
+    def read(cls, course: Course, student: str, assignment: str) -> "Submission":
+        folder = course.submitted(student, assignment)
+        try:
+            return cls(student, reading.gather(folder), _timestamp(folder / _TIMESTAMP), "")
+        except reading.Unreadable as error:
+            return cls(student, {}, None, str(error))
+        except OSError as error:
+            return cls(student, {}, None, f"{Path(error.filename).name}: {error.strerror}.")
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest(self.files, {"": f"{self.timestamp}{self.refusal}".encode()})
+
+    def grade(self, job: Job) -> Graded:
+        return (
+            Graded(Result(unreadable=self.refusal), b"") if self.refusal else grade(job, self.files)
+        )
+
+
+class Batch:
+    """One assignment's grading, with the gradebook open and in step with the source."""
+
+    def __init__(
+        self, course: Course, gradebook: api.Gradebook, handout: Handout, job: Job
+    ) -> None:
+        self._course, self._gradebook, self._handout, self.job = course, gradebook, handout, job
+        structure.update(course, gradebook, handout)
+        gradebook.db.commit()
+        self._recorder = Recorder(gradebook, handout.assignment, handout.name)
+        self.summary = Summary()
+
+    def run(self, pool: Pool, students: list[str], force: bool, track: Track) -> None:
+        pending = students if force else list(self._changed(students))
+        self.summary.unchanged = len(students) - len(pending)
+        submissions = (Submission.read(self._course, s, self.job.assignment) for s in pending)
+        calls = ((s, functools.partial(s.grade, self.job)) for s in submissions)
+        # Results wait here, so that formgrader is never locked out while a slow one runs.
+        finished: list[tuple[Submission, Future[Graded]]] = []
+        saved = time.monotonic()
+        try:
+            for submission, future in track(pool.as_completed(calls), len(pending)):
+                if isinstance(error := future.exception(), CourseError | BrokenExecutor | OSError):
+                    raise error
+                finished.append((submission, future))
+                if time.monotonic() - saved > _COMMIT_SECONDS:
+                    ready, finished, saved = finished, [], time.monotonic()
+                    self._save_all(ready)
+        finally:
+            self._gradebook.db.rollback()
+            self._save_all(finished)
+
+    def save(self, submission: Submission, graded: Graded) -> None:
+        """The notebook is written before the commit, so a recorded result always has one."""
+        student, result = submission.student, graded.result
+        record = Record(student, submission.digest, self.job.digest, result)
+        if result.unreadable:
+            self._save_failure(record, f"unreadable. {result.unreadable}")
+            return
+        folder = self._course.autograded(student, self.job.assignment)
+        files.write(folder / f"{self._handout.name}.ipynb", graded.notebook)
+        if submission.timestamp:
+            original = self._course.submitted(student, self.job.assignment) / _TIMESTAMP
+            files.write(folder / _TIMESTAMP, original.read_bytes())
+        self._recorder.record(record, submission.timestamp)
+        self.summary.graded += 1
+
+    def _save_all(self, finished: list[tuple[Submission, Future[Graded]]]) -> None:
+        for submission, future in finished:
+            if error := future.exception():
+                failure = f"The grader failed on it ({error!r:.200})."
+                self.summary.failed = True
+                self._save_failure(
+                    Record(submission.student, "", "", Result(failure), failure), failure
+                )
+            else:
+                self.save(submission, future.result())
+        self._gradebook.db.commit()
+
+    def _save_failure(self, record: Record, problem: str) -> None:
+        kept = self._recorder.record_failure(record)
+        self.summary.problems[record.student] = problem + " The earlier result is kept." * kept
+
+    def _changed(self, students: list[str]) -> Iterator[str]:
+        """Those with no result for their present files and the present tests."""
+        assignment = self.job.assignment
+        known = {
+            record.student: record.submission_digest
+            for record in records(self._gradebook, assignment)
+            if record.job_digest == self.job.digest
+            and record.result.verdicts
+            and not record.failure
+        }
+        scored = {s.student_id for s in self._gradebook.assignment_submissions(assignment)}
+        for student in students:
+            notebook = self._course.autograded(student, assignment) / f"{self._handout.name}.ipynb"
+            current = student in known and student in scored and notebook.exists()
+            if (
+                not current
+                or known[student] != Submission.read(self._course, student, assignment).digest
+            ):
+                yield student
+
+
+def grade_class(
+    course: Course, assignment: str, pool: Pool, *, force: bool, confined: bool, track: Track
+) -> Summary:
+    with course.lock(assignment), open_gradebook(course) as gradebook:
+        handout = Handout.make(course, assignment)
+        batch = Batch(course, gradebook, handout, prepare(course, handout, confined))
+        batch.run(pool, course.submitters(assignment), force, track)
+    return batch.summary
+
+
+def _timestamp(path: Path) -> datetime.datetime | None:
+    text = path.read_text(errors="replace").strip() if path.is_file() else ""
+    try:
+        return utils.parse_utc(text) if text else None
+    except (ValueError, OverflowError):
+        raise reading.Unreadable(f"Its {_TIMESTAMP} holds no date and time.") from None

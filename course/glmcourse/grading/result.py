@@ -1,0 +1,44 @@
+"""What grading one submission comes to. Stored as JSON, so fields may be added but not changed."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+Kind = Literal["passed", "wrong", "blank", "stopped"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one test cell. Its words are safe to show the student."""
+
+    kind: Kind
+    """`stopped`: it went over a limit, or ended its process."""
+    message: str = ""
+    mistake: str = ""
+    """The name of the known mistake that it matches."""
+    hint: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.kind == "passed"
+
+
+@dataclass(frozen=True)
+class Result:
+    unreadable: str = ""
+    """Why there was nothing to grade."""
+    file: str = ""
+    repairs: list[str] = field(default_factory=list)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """By the grade id of the test cell."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """By grade id, a digest of the work that a mark there is about; empty if there is none."""
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Result":
+        fields = json.loads(text)
+        verdicts = {name: Verdict(**verdict) for name, verdict in fields.pop("verdicts").items()}
+        return cls(verdicts=verdicts, **fields)

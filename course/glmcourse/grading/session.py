@@ -1,0 +1,181 @@
+"""The judge's end of one student process, with its limits enforced from outside."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from glmcourse.errors import CourseError
+from glmcourse.grading.warm import WarmServer
+from glmcourse.hidden import Elsewhere
+from glmcourse.limits import Limits
+from glmcourse.sandbox.wire import Closed, Peer, Remote
+from glmkit.checking.spec import Outcome, Spec
+
+_TICK = 0.05
+_MOST_FILES = 1000
+_MB = 2**20
+
+
+class OverLimit(Closed):
+    """The process was stopped for using too much; the argument says of what."""
+
+
+@dataclass(frozen=True)
+class _Expression:
+    """A sympy expression on its way between two sessions."""
+
+    tree: Any
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("a hidden test cannot compare sympy expressions; declare a Formula")
+
+
+class Session(Peer):
+    def __init__(self, server: WarmServer, limits: Limits, files: Mapping[str, bytes]) -> None:
+        channel, theirs = socket.socketpair()
+        super().__init__(channel)
+        channel.settimeout(_TICK)
+        self._server, self._limits = server, limits
+        self._scratch = Path(tempfile.mkdtemp(dir=server.root))
+        for name, content in files.items():
+            (self._scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._scratch / name).write_bytes(content)
+        self._most_bytes = limits.disk_mb * _MB + sum(map(len, files.values()))
+        sizes = {"memory": int(limits.memory_mb * _MB), "file": int(limits.disk_mb * _MB)}
+        with theirs:
+            self._pid = server.start(theirs, self._scratch, sizes)
+        self._checked = time.monotonic()
+        self._ended: Closed | None = None
+        self.spent = 0.0
+        """Seconds charged so far, to within a tick for each step."""
+        self.begin_step()
+        try:
+            self.ask("get", [])
+        except Closed:
+            self.close()
+            raise CourseError(
+                "A process for student code could not be started. No student was charged for it; "
+                "check the machine's free memory and its limits on processes."
+            ) from None
+
+    def begin_step(self) -> None:
+        """Restart the clocks, for one statement or one test."""
+        self._cpu_at_start: float | None = None
+        self._cpu = self._waited = 0.0
+        self._in_step = time.monotonic()
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """Raises `Closed` if the process ended, even where a test's bare `except` caught that."""
+        self.begin_step()
+        try:
+            yield
+        finally:
+            self.spent += self._cpu + self._waited
+            if self._ended:
+                raise self._ended
+
+    def ask(self, operation: str, *arguments: Any) -> Any:
+        if self._ended:
+            raise self._ended
+        try:
+            return super().ask(operation, *arguments)
+        except Closed as error:
+            self._ended = error
+            raise
+
+    def watch(self) -> None:
+        now = time.monotonic()
+        if now - self._checked < _TICK:
+            return
+        elapsed, self._checked = now - max(self._checked, self._in_step), now
+        process = psutil.Process(self._pid)
+        with process.oneshot():
+            cpu, running = sum(process.cpu_times()[:2]), process.status() == psutil.STATUS_RUNNING
+        if self._cpu_at_start is None:
+            self._cpu_at_start = cpu
+        self._cpu = cpu - self._cpu_at_start
+        # A process that could run is starved, not blocked; a long gap means we were the slow one.
+        self._waited += 0 if running else min(elapsed, 2 * _TICK)
+        limits = self._limits
+        if self._cpu > limits.cpu_seconds:
+            raise OverLimit(f"used more than {limits.cpu_seconds:g} s of CPU time")
+        if self._waited > limits.wait_seconds:
+            raise OverLimit(f"waited for more than {limits.wait_seconds:g} s")
+        if self._disk_is_over():
+            raise OverLimit(f"wrote more than {limits.disk_mb:g} MB or {_MOST_FILES} files")
+
+    def close(self) -> None:
+        self._channel.close()
+        self._server.stop(self._pid)
+        try:
+            for entry in self._scratch.iterdir():
+                entry.unlink()
+            self._scratch.rmdir()
+        except OSError:
+            # Student-made folders can be unreadable, or too deep for shutil.rmtree.
+            subprocess.run(["chmod", "-R", "u+rwx", self._scratch], capture_output=True)
+            subprocess.run(["rm", "-rf", self._scratch], capture_output=True)
+
+    def do_attribute(self, owner: Any, name: str) -> Any:
+        """Only a lent reference shows its attributes; the judge's own objects can only be called."""
+        if not isinstance(owner, Remote) or name.startswith("_"):
+            raise AttributeError(name)
+        return owner._peer.ask("attribute", owner, name)
+
+    def encode_other(self, value: Any) -> list[Any] | None:
+        if isinstance(value, _Expression):
+            return ["expression", value.tree]
+        if not callable(value):
+            raise TypeError(f"a {type(value).__name__} cannot travel to the student's process")
+        return None
+
+    def decode_other(self, data: list[Any]) -> Any:
+        return _Expression(data[1])
+
+    def stand_in(self, number: int) -> Remote:
+        return _StudentObject(self, number)
+
+    def _disk_is_over(self) -> bool:
+        count, size, folders = 0, 0, [str(self._scratch)]
+        while folders:
+            try:
+                entries = list(os.scandir(folders.pop()))
+            except FileNotFoundError:
+                continue
+            except OSError:
+                return True  # a folder that cannot be measured
+            count += len(entries)
+            if count > _MOST_FILES:
+                return True
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    else:
+                        size += entry.stat(follow_symlinks=False).st_size
+        return size > self._most_bytes
+
+
+class _StudentObject(Remote, Elsewhere):
+    def _observe(self, spec: Spec) -> list[Outcome]:
+        reply = self._peer.ask("observe", spec.probe, self, spec.cases, spec.options)
+        if not isinstance(reply, list) or len(reply) != len(spec.cases):
+            raise Closed
+        return [_outcome(item) for item in reply]
+
+
+def _outcome(item: Any) -> Outcome:
+    match item:
+        case (value, str(error), tuple(changed), (str(file), int(line))):
+            return Outcome(value, error, tuple(map(str, changed)), place=(file, line))
+    raise Closed

@@ -1,0 +1,27 @@
+"""Work that every student's process would otherwise repeat."""
+
+import contextlib
+
+import numpy as np
+import sympy as sp
+
+from glmkit import datasets
+from glmkit.checking import probes
+from glmkit.checking.values import Code
+
+
+def warm_up(imports: list[str]) -> None:
+    """Run the notebook's import statements, and the paths that libraries load on first use."""
+    for statement in imports:
+        with contextlib.suppress(Exception):  # the notebook's own run will meet it again
+            exec(statement, {})
+    datasets.preload()
+    datasets.houses().describe()
+    Code("np.linalg.lstsq(np.eye(2), np.random.default_rng(0).normal(size=2))").build()
+    np.random.seed(0)
+
+    def expression(x: sp.Symbol, k: sp.Symbol) -> sp.Expr:
+        terms = sp.log(1 + sp.exp(-x)) / sp.sqrt(2 * sp.pi * x**2) - sp.loggamma(x) * sp.gamma(x)
+        return sp.diff(terms, x) + x**k / sp.factorial(k) + sp.log(-x / 2) * (1 - x) ** (1 - k)
+
+    probes.run("formula", expression, [{"x": 0.3, "k": 2}, {"x": -1.7, "k": 0}], {})

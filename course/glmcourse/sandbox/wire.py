@@ -1,0 +1,205 @@
+"""The channel between the judge and a student's process: one JSON message a line, never pickle.
+
+Either end can ask the other to do something, and answers requests while it waits, which is how a
+function passed as an argument gets called back.
+"""
+
+import builtins
+import json
+import socket
+import sys
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from glmkit.checking import values
+
+MOST_BYTES = 16_000_000
+
+
+class Closed(BaseException):
+    """The other end has gone, or broke the protocol. No `except Exception` may swallow this."""
+
+
+class RemoteError(Exception):
+    """Marks an exception that was raised at the other end."""
+
+    name: str
+    place: Any
+
+
+class Peer:
+    """One end of the channel. A subclass offers operations as methods named `do_…`."""
+
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._received = bytearray()
+        self._lent: list[Any] = []
+
+    def ask(self, operation: str, *arguments: Any) -> Any:
+        self._send([operation, self._encode(arguments)])
+        return self.serve()
+
+    def serve(self) -> Any:
+        """Answer requests until a reply comes, and return or raise it."""
+        while True:
+            match self._receive():
+                case ["return", data]:
+                    return self._decode(data)
+                case ["raise", str(name), str(message), place]:
+                    raise _remote_error(name, message, place)
+                case [str(operation), data] if hasattr(self, f"do_{operation}"):
+                    self._answer(getattr(self, f"do_{operation}"), self._decode(data))
+                case _:
+                    raise Closed
+
+    def do_call(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        """The result, and the arguments afterwards if the call changed them."""
+        before = self._encode(arguments, lend=False)
+        result = function(*arguments, **keywords)
+        return result, arguments if self._encode(arguments, lend=False) != before else None
+
+    def watch(self) -> None:
+        """Called while waiting and between messages; raise `Closed` to give up."""
+
+    def place(self, error: BaseException) -> Any:
+        """Where an exception was raised, as plain data."""
+        return None
+
+    def encode_other(self, value: Any) -> list[Any] | None:
+        """A form for a type that only this end understands."""
+        return None
+
+    def decode_other(self, data: list[Any]) -> Any:
+        raise ValueError(data[:1])
+
+    def stand_in(self, number: int) -> "Remote":
+        return Remote(self, number)
+
+    def _answer(self, operation: Callable[..., Any], arguments: Any) -> None:
+        try:
+            reply = ["return", self._encode(operation(*arguments))]
+        except Closed:
+            raise
+        except BaseException as error:
+            name = error.name if isinstance(error, RemoteError) else type(error).__name__
+            reply = ["raise", name, str(error)[:2000], self.place(error)]
+        self._send(reply)
+
+    def _encode(self, value: Any, lend: bool = True) -> Any:
+        def other(item: Any) -> list[Any]:
+            if isinstance(item, Remote) and item._peer is self:
+                return ["yours", item._number]
+            if isinstance(item, SimpleNamespace):
+                return ["namespace", values.encode(vars(item), other)]
+            if (pandas := sys.modules.get("pandas")) and isinstance(item, pandas.Series):
+                return ["series", values.encode((item.to_numpy(), [*item.index], item.name), other)]
+            if pandas and isinstance(item, pandas.DataFrame):
+                return ["frame", values.encode(dict(item.items()), other)]
+            if known := self.encode_other(item):
+                return known
+            if lend:
+                self._lent.append(item)
+            return ["mine", len(self._lent) - 1]
+
+        return values.encode(value, other)
+
+    def _decode(self, data: Any) -> Any:
+        def other(item: list[Any]) -> Any:
+            match item:
+                case ["mine", int(number)]:
+                    return self.stand_in(number)
+                case ["yours", int(number)]:
+                    return self._lent[number]
+                case ["namespace", fields]:
+                    return SimpleNamespace(**values.decode(fields, other))
+                case ["series" | "frame" as kind, content]:
+                    import pandas
+
+                    content = values.decode(content, other)
+                    if kind == "frame":
+                        return pandas.DataFrame(dict(content))
+                    return pandas.Series(content[0], index=content[1], name=content[2])
+            return self.decode_other(item)
+
+        try:
+            return values.decode(data, other)
+        except Exception as error:
+            raise Closed from error
+
+    def _send(self, message: list[Any]) -> None:
+        unsent = memoryview(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+        while unsent:
+            unsent = unsent[self._patiently(self._channel.send, unsent) :]
+
+    def _receive(self) -> Any:
+        searched = 0
+        while (end := self._received.find(b"\n", searched)) < 0:
+            searched = len(self._received)
+            self._received += self._patiently(self._channel.recv, 1 << 16)
+            if not searched < len(self._received) <= MOST_BYTES:
+                raise Closed
+        line, self._received = self._received[:end], self._received[end + 1 :]
+        try:
+            return json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise Closed from error
+
+    def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
+        while True:
+            self.watch()
+            try:
+                return transfer(argument)
+            except TimeoutError:
+                continue
+            except OSError as error:
+                raise Closed from error
+
+
+class Remote:
+    """Stands for an object at the other end. It can be called, and has its public attributes."""
+
+    def __init__(self, peer: Peer, number: int) -> None:
+        self._peer, self._number = peer, number
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        match self._peer.ask("call", self, arguments, keywords):
+            case (result, None):
+                return result
+            case (result, tuple(changed)):
+                for mine, theirs in zip(arguments, changed, strict=False):
+                    _copy_into(mine, theirs)
+                return result
+        raise Closed
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._peer.ask("attribute", self, name)
+
+    def __bool__(self) -> bool:
+        raise TypeError("an object that is not plain data has no truth value in a hidden test")
+
+
+def _copy_into(mine: Any, theirs: Any) -> None:
+    """Repeat here what a call did to its argument, so that a test can see it."""
+    if isinstance(mine, np.ndarray) and isinstance(theirs, np.ndarray):
+        if mine.shape == theirs.shape:
+            mine[...] = theirs
+    elif isinstance(mine, list) and isinstance(theirs, list):
+        mine[:] = theirs
+    elif isinstance(mine, dict) and isinstance(theirs, dict):
+        mine.clear()
+        mine.update(theirs)
+
+
+def _remote_error(name: str, message: str, place: Any) -> RemoteError:
+    """An exception that `except ValueError` and the like catch as they would the original."""
+    original = np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
+    usable = name.endswith("Error") and original and not name.startswith("Unicode")
+    kind = type("RemoteError", (RemoteError, original) if usable else (RemoteError,), {})
+    error: RemoteError = kind(message)
+    error.name, error.place = name, place
+    return error
