@@ -1,0 +1,64 @@
+import dataclasses
+import shutil
+
+import pytest
+from support import Work, copy_mini
+
+from glmcourse import release, samples
+from glmcourse.course import Course
+from glmcourse.grading import job as grading
+from glmcourse.grading.prepare import prepare
+from glmcourse.handout import Handout
+from glmcourse.limits import Limits
+from glmcourse.sandbox import confine
+
+QUICK = Limits(cpu_seconds=0.5, wait_seconds=1, scratch_seconds=2, memory_mb=300, disk_mb=4)
+
+
+@pytest.fixture(scope="session")
+def mini(tmp_path_factory):
+    """The small test course, released. Shared, so never change it."""
+    root = tmp_path_factory.mktemp("mini") / "course"
+    copy_mini(root)
+    release.release(Course(root), ["mini"])
+    return Course(root)
+
+
+@pytest.fixture
+def course(mini, tmp_path, monkeypatch):
+    """A copy of the small course, as the working directory."""
+    root = shutil.copytree(mini.root, tmp_path / "course")
+    monkeypatch.chdir(root)
+    return Course(root)
+
+
+@pytest.fixture(scope="session")
+def handout(mini):
+    return Handout.make(mini, "mini")
+
+
+@pytest.fixture
+def solved(handout):
+    """Right code and no written answer."""
+    return Work(samples.submission(handout, {"why_half": None}))
+
+
+@pytest.fixture
+def blank(handout):
+    return Work(handout.release)
+
+
+@pytest.fixture(scope="session")
+def job(mini, handout):
+    return dataclasses.replace(prepare(mini, handout, not confine.unavailable()), limits=QUICK)
+
+
+@pytest.fixture(scope="session")
+def grade(job):
+    """Grade a `Work`, or files by name, with short limits."""
+
+    def run(work):
+        files = work if isinstance(work, dict) else {"mini.ipynb": work}
+        return grading.grade(job, {name: bytes(content) for name, content in files.items()})
+
+    return run
