@@ -1,5 +1,24 @@
 """The course's settings, read by both nbgrader and glmcourse."""
 
+from pathlib import Path
+
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "glm"
+c.CourseDirectory.root = str(Path(__file__).resolve().parent)
+
+# What student code may use; the defaults are shown.
+# c.Limits.cpu_seconds = 5        # for one statement, or one hidden test
+# c.Limits.wait_seconds = 20      # asleep or blocked, for one statement or test
+# c.Limits.scratch_seconds = 15   # then statements that no exercise needs are skipped
+# c.Limits.total_seconds = 600    # for one submission
+# c.Limits.memory_mb = 1024
+# c.Limits.disk_mb = 32
+
+# nbgrader's commands and formgrader's buttons release and grade as glmcourse does.
+c.Autograde.exporter_class = "glmcourse.nbgrader_plugin.Unread"
+c.Autograde.pre_convert_hook = "glmcourse.nbgrader_plugin.before_convert"
+c.Autograde.sanitize_preprocessors = []
+c.Autograde.autograde_preprocessors = ["glmcourse.nbgrader_plugin.Judge"]
+c.GenerateAssignment.pre_convert_hook = "glmcourse.nbgrader_plugin.before_convert"
+c.GenerateAssignment.post_convert_hook = "glmcourse.nbgrader_plugin.after_generate"

@@ -1,5 +1,6 @@
 import dataclasses
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import Work, copy_mini
@@ -7,6 +8,8 @@ from support import Work, copy_mini
 from glmcourse import release, samples
 from glmcourse.course import Course
 from glmcourse.grading import job as grading
+from glmcourse.grading.batch import grade_class
+from glmcourse.grading.pool import Pool
 from glmcourse.grading.prepare import prepare
 from glmcourse.handout import Handout
 from glmcourse.limits import Limits
@@ -37,10 +40,16 @@ def handout(mini):
     return Handout.make(mini, "mini")
 
 
+@pytest.fixture(scope="session")
+def sample(handout):
+    """Solved, except for the given answers."""
+    return lambda answers: Work(samples.submission(handout, answers))
+
+
 @pytest.fixture
-def solved(handout):
+def solved(sample):
     """Right code and no written answer."""
-    return Work(samples.submission(handout, {"why_half": None}))
+    return sample({"why_half": None})
 
 
 @pytest.fixture
@@ -62,3 +71,17 @@ def grade(job):
         return grading.grade(job, {name: bytes(content) for name, content in files.items()})
 
     return run
+
+
+@pytest.fixture(scope="session")
+def warm_pool():
+    """One thread, whose server stays warm from test to test."""
+    with ThreadPoolExecutor(1) as executor:
+        yield Pool(executor, 1)
+
+
+@pytest.fixture
+def run_grade(course, warm_pool):
+    """`glmcourse grade mini`, without the seconds that starting takes."""
+    options = {"confined": not confine.unavailable(), "track": lambda results, _: results}
+    return lambda force=False: grade_class(course, "mini", warm_pool, force=force, **options)

@@ -4,6 +4,7 @@ import copy
 import json
 import shutil
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 from glmcourse import notebooks
@@ -73,8 +74,37 @@ class Work:
             each.update(metadata={}, id=uuid.uuid4().hex[:8])
         return self
 
+    def add_exercise(self, name, solution, test, points):
+        """Append a plain nbgrader answer and its hidden test."""
+        hidden = f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
+        for identifier, source, flags in [
+            (name, solution, {"solution": True}),
+            (f"test_{name}", hidden, {"grade": True, "locked": True, "points": points}),
+        ]:
+            unset = dict.fromkeys(["grade", "locked", "solution", "task"], False)
+            self.cells.append(notebooks.new_cell("code", source, identifier))
+            self.cells[-1]["metadata"]["nbgrader"] = (
+                unset | flags | {"grade_id": identifier, "schema_version": 3}
+            )
+
     def __bytes__(self):
         return json.dumps(self.notebook, indent=1).encode()
+
+
+@contextmanager
+def edit_source(course):
+    path = course.notebook("mini")
+    yield (work := Work(json.loads(path.read_bytes())))
+    path.write_bytes(bytes(work))
+
+
+def mark(course, student, name, score, comment):
+    """As formgrader does."""
+    with open_gradebook(course) as gradebook:
+        grade = gradebook.find_grade(name, "mini", "mini", student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        gradebook.find_comment(name, "mini", "mini", student).manual_comment = comment
+        gradebook.db.commit()
 
 
 def submit(course, student, work, assignment="mini", name=None):

@@ -57,7 +57,7 @@ class _Audit:
             if name in answers and self._tests_of(name):
                 yield from self._on_exercise(exercise)
             else:
-                yield f"`{name}` needs an answer cell with that grade id, and a test that verifies it."
+                yield f"`{name}` needs an answer cell with that grade id, and a test after it."
         for seed in range(seeds):
             grading.grader_for(replace(self._job, seed=seed)).check_solution()
             for exercise in self._exercises.values():

@@ -22,7 +22,7 @@ _VERBS = [
 
 
 def main(argv: list[str] | None = None) -> int:
-    # Our arrays are small and the work is spread over processes, so BLAS threads only get in the way.
+    # Our arrays are small and the work is spread over processes: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = argparse.ArgumentParser(
         prog="glmcourse",

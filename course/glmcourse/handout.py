@@ -29,7 +29,8 @@ _AFTER = ["ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellM
 _DIGITS = 10
 # What a misspelt marker leaves behind.
 _LEAK = re.compile(
-    r"^\W*(?i:(begin|end)[ _]*(hidden|solution|mark ?scheme)).*|^\s*(from|import) +glm(lib|course)\b.*",
+    r"^\W*(?i:(begin|end)[ _]*(hidden|solution|mark ?scheme)).*"
+    r"|^\s*(from|import) +glm(lib|course)\b.*",
     re.M,
 )
 

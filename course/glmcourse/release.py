@@ -86,7 +86,7 @@ def _shared_tree() -> Tree:
 def _replacing(
     course: Course, shared: Tree, trees: dict[str, Tree]
 ) -> Iterator[Callable[[], None]]:
-    """Build the new release aside. The block swaps it in; if the block fails, the old one returns."""
+    """Build the new release aside. The block swaps it in; if it fails, the old one returns."""
     live, new, old = (
         course.root / "release",
         course.private / "new-release",

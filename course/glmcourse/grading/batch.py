@@ -116,6 +116,9 @@ class Batch:
         self._recorder.record(record, submission.timestamp)
         self.summary.graded += 1
 
+    def commit(self) -> None:
+        self._gradebook.db.commit()
+
     def _save_all(self, finished: list[tuple[Submission, Future[Graded]]]) -> None:
         for submission, future in finished:
             if error := future.exception():
@@ -126,7 +129,7 @@ class Batch:
                 )
             else:
                 self.save(submission, future.result())
-        self._gradebook.db.commit()
+        self.commit()
 
     def _save_failure(self, record: Record, problem: str) -> None:
         kept = self._recorder.record_failure(record)

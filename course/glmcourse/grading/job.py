@@ -61,7 +61,7 @@ def grader_for(job: Job) -> "Grader":
     """This thread's grader, which is kept warm from one submission to the next."""
     grader: Grader | None = getattr(_local, "grader", None)
     if grader is None or grader.job != job or not grader.server.close.alive:
-        grader = _local.grader = Grader(job, grader and grader.server)
+        grader = _local.grader = Grader(job, grader.server if grader else None)
     return grader
 
 
@@ -96,9 +96,9 @@ class Grader:
             if not verdict.passed:
                 cause = " ".join(judge.causes.get(name, verdict.message).split())[:300]
                 raise CourseError(
-                    f"The solution of {self.job.assignment} fails its own test `{name}` when judged "
-                    f"from outside its process ({cause}). Nothing was graded; correct the test or "
-                    "the solution."
+                    f"The solution of {self.job.assignment} fails its own test `{name}` when "
+                    f"judged from outside its process ({cause}). Nothing was graded; correct the "
+                    "test or the solution."
                 )
         self._solution_passes = True
 

@@ -93,9 +93,9 @@ class Judge:
         """Repeat what failed only because it stood above the cell that it needs."""
         for number, error in list(run.errors.items()):
             step = self._program.steps[number]
-            if error.name == "NameError" and step.own:
-                if set(self._program.definitions(step.statement.binds)) == {step}:
-                    run.execute([step])
+            only_definition = set(self._program.definitions(step.statement.binds)) == {step}
+            if error.name == "NameError" and only_definition:
+                run.execute([step])
 
     def _failed_before(
         self, test: Test, verdicts: Mapping[str, Verdict], *kinds: str
@@ -115,13 +115,7 @@ class Judge:
         if undisturbed and not lent and not self._program.overwritten(test):
             return first[test.id]
 
-        def start() -> Session:
-            session = self._start(True)
-            if lent:
-                session.ask("bind", self._references(sorted(lent)))
-            return session
-
-        with Run(start, self._fatal) as run:
+        with Run(lambda: self._start(True), self._fatal, lambda: self._references(lent)) as run:
             *earlier, last = _versions(steps, test)
             verdict = _BLANK
             for number, version in enumerate(earlier):
@@ -140,14 +134,16 @@ class Judge:
             )
         return verdict
 
-    def _references(self, names: list[str]) -> dict[str, Any]:
+    def _references(self, names: set[str]) -> dict[str, Any]:
         """Handles on the solution's answers, which run in a confined process of their own."""
+        if not names:
+            return {}
         if self._reference is None:
             self._reference = self._closing.enter_context(Run(lambda: self._start(False), {}))
             self._reference.execute(self._solution.whole())
         else:
             self._reference.restart()  # what one attempt did to it must not reach the next
-        return self._reference.session.ask("get", names)
+        return self._reference.session.ask("get", sorted(names))
 
     def _attempt(self, test: Test, run: Run) -> Verdict:
         if self._spent + run.spent > self._limits.total_seconds:
@@ -175,8 +171,8 @@ class Judge:
     def _failure(self, test: Test, error: Exception) -> Verdict:
         """Only our own words: an exception's message may quote a hidden input."""
         if isinstance(error, WrongAnswer):
-            reason, mistake, *_, outcome = error.finding
-            verdict = Verdict("wrong", reason + self._at(outcome.place))
+            finding, mistake = error.finding, error.finding.mistake
+            verdict = Verdict("wrong", finding.reason + self._at(finding.outcome.place))
             return replace(verdict, mistake=mistake.name, hint=mistake.hint) if mistake else verdict
         if isinstance(error, RemoteError):
             return Verdict("wrong", describe_error(error.name) + self._at(error.place))

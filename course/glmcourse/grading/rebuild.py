@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from glmcourse import notebooks
 from glmcourse.grading.master import Master
@@ -13,7 +12,8 @@ from glmcourse.grading.statements import defined
 _STRAYS = "*No answer was found here. Elsewhere, the notebook has this text:*"
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     """A cell of the rebuilt notebook."""
 
     index: int

@@ -5,7 +5,7 @@ Labels alone mislead: editors drop them, and pasting copies them.
 
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from glmcourse import notebooks
 from glmcourse.grading.master import Master
@@ -13,7 +13,8 @@ from glmcourse.grading.reading import SubmittedCell, squeezed
 from glmcourse.grading.statements import defined, parse
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True)
+class Match:
     cell: SubmittedCell
     index: int | None
     """Its place in the released notebook; None for a cell of the student's own."""

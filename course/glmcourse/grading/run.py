@@ -23,8 +23,15 @@ def why_ended(error: Closed) -> str:
 class Run:
     """A process and the steps that have run in it. If it ends, a new one repeats them."""
 
-    def __init__(self, start: Callable[[], Session], fatal: dict[int, str]) -> None:
-        self._start = start
+    def __init__(
+        self,
+        start: Callable[[], Session],
+        fatal: dict[int, str],
+        lend: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        """`fatal` collects the steps that end a process. No step can replace what `lend` gives."""
+        self._start, self._lend = start, lend
+        self._lent: dict[str, Any] = {}
         self._fatal = fatal
         self._session: Session | None = None
         self._done: list[Step] = []
@@ -48,6 +55,9 @@ class Run:
     def session(self) -> Session:
         while self._session is None:
             self._session = self._start()
+            self._lent = self._lend()
+            if self._lent:
+                self._session.ask("bind", self._lent)
             done, self._done = self._done, []
             for number, step in enumerate(done):
                 if not self._run(step):
@@ -85,6 +95,8 @@ class Run:
         try:
             with self._session.step():
                 self._session.ask("run", statement.source, step.file, statement.line, echo)
+                if statement.binds & self._lent.keys():
+                    self._session.ask("bind", self._lent)
         except RemoteError as error:
             self.errors[step.number] = error
         except Closed as error:

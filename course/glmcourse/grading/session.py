@@ -127,7 +127,7 @@ class Session(Peer):
             subprocess.run(["rm", "-rf", self._scratch], capture_output=True)
 
     def do_attribute(self, owner: Any, name: str) -> Any:
-        """Only a lent reference shows its attributes; the judge's own objects can only be called."""
+        """Only a lent reference shows its attributes; the judge's objects can only be called."""
         if not isinstance(owner, Remote) or name.startswith("_"):
             raise AttributeError(name)
         return owner._peer.ask("attribute", owner, name)

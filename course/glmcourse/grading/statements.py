@@ -127,7 +127,7 @@ def _analyse(source: str, line: int, nodes: list[ast.stmt]) -> Statement:
     table = symtable.symtable(source, _FILE, "exec")
     binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
     reads = {s.get_name() for s in table.get_symbols() if s.is_referenced()}
-    changes, scopes = set(), table.get_children()
+    changes, scopes = set[str](), table.get_children()
     for scope in scopes:
         scopes += scope.get_children()
         shared = [symbol for symbol in scope.get_symbols() if symbol.is_global()]

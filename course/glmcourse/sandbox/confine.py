@@ -41,7 +41,7 @@ _SYSTEM_CALLS = """
     getpid getppid gettid getpgrp getuid geteuid getgid getegid getgroups getrlimit
     getrandom uname sysinfo
     landlock_create_ruleset landlock_add_rule landlock_restrict_self seccomp
-""".split()
+""".split()  # noqa: SIM905
 _SERVER_CALLS = ["prctl", "setsid", "wait4"]
 _CLONE_THREAD = 0x10000
 

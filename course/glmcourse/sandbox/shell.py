@@ -12,7 +12,7 @@ OUTPUTS = Outputs()
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         if "image/png" in data:
             OUTPUTS.picture(data["image/png"])
         elif "text/plain" in data:

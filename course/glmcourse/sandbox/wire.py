@@ -197,7 +197,9 @@ def _copy_into(mine: Any, theirs: Any) -> None:
 
 def _remote_error(name: str, message: str, place: Any) -> RemoteError:
     """An exception that `except ValueError` and the like catch as they would the original."""
-    original = np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
+    original: Any = (
+        np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
+    )
     usable = name.endswith("Error") and original and not name.startswith("Unicode")
     kind = type("RemoteError", (RemoteError, original) if usable else (RemoteError,), {})
     error: RemoteError = kind(message)

@@ -1,7 +1,7 @@
 """Compare outcomes with a spec, and recognise known mistakes."""
 
 import builtins
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from glmkit.checking import forms
 from glmkit.checking.compare import difference
@@ -19,7 +19,8 @@ _DIFFERENCES = {
 _IDENTITY = "Each part uses the right symbols, but b(y) exp(η·T(y) − a(η)) does not equal p(y)."
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     """Why an answer fails. `reason` and the hint are our own words, and reveal no input."""
 
     reason: str

@@ -32,13 +32,8 @@ class CheckFailed(AssertionError):
 def check(name: str) -> None:
     """Try the notebook's function `name` on a few examples, and say what is wrong with it."""
     names = inspect.stack(0)[1].frame.f_globals
-    try:
-        spec = sheet.load().specs[name]
-    except FileNotFoundError:
-        tone, headline, parts = "failed", _NO_SHEET, []
-    else:
-        tone, headline, parts = _report(spec, names)
-    notes.show(tone, headline, *parts)  # type: ignore[arg-type]
+    tone, headline, parts = _report(name, names)
+    notes.show(tone, headline, *parts)
     if tone != "passed" and (trouble.strict() or os.getenv("NBGRADER_EXECUTION") == "validate"):
         raise CheckFailed(headline)
 
@@ -89,7 +84,13 @@ def _tone(found: Finding | None) -> notes.Tone:
     return "waiting" if found.outcome.error == "NotImplementedError" else "failed"
 
 
-def _report(spec: Spec, names: dict[str, Any]) -> tuple[str, str, list[str | notes.Table]]:
+def _report(name: str, names: dict[str, Any]) -> tuple[notes.Tone, str, list[str | notes.Table]]:
+    try:
+        spec = sheet.load().specs[name]
+    except FileNotFoundError:
+        return "failed", _NO_SHEET, []
+    except KeyError:
+        return "failed", f"The `{sheet.FILE}` in this folder has no check called `{name}`.", []
     found = finding(spec, names)
     if found is None:
         return "passed", f"`{spec.name}` passes its visible check.", []

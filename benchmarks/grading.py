@@ -1,0 +1,144 @@
+"""Time whole glmcourse commands beside stock nbgrader, on the same made-up class.
+
+python benchmarks/grading.py stock [A ...]     grade and feedback, as ratios
+python benchmarks/grading.py scale [A]         every command at 5, 200 and 2,000 students
+"""
+
+import argparse
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from glmcourse import files, hidden, notebooks, samples, scaffold
+from glmcourse.course import CONFIG, Course
+from glmcourse.handout import Handout
+
+BIN = Path(sys.executable).parent
+
+
+def made_up_class(course: Course, assignment: str, size: int) -> Iterator[tuple[str, bytes]]:
+    """Distinct notebooks. Of the answers, 80% are right, 15% known mistakes and 5% blank."""
+    handout, rng = Handout.make(course, assignment), random.Random(assignment)
+    solution = {
+        notebooks.grade_id(c): notebooks.solution_text(c) for c in handout.solution["cells"]
+    }
+    choices = {
+        name: (
+            [solution[name], *(samples.source_of(a, name) for a in exercise.alternatives)],
+            [samples.source_of(answer, name) for answer, _ in exercise.mistakes],
+        )
+        for name, exercise in hidden.declared(course.exercises, assignment).items()
+    }
+    for number in range(size):
+        answers: dict[str, str | None] = {}
+        for name, (right, wrong) in choices.items():
+            [kind] = rng.choices([right, wrong, []], [80, 15, 5])
+            # The comment makes each cell unique, so that no cache can help.
+            answers[name] = f"{rng.choice(kind)}\n    # student {number}" if kind else None
+        notebook = samples.submission(handout, answers)
+        if number % 2:
+            scratch = notebooks.new_cell(
+                "code", f"trial = np.arange({number})\nprint(trial.sum())", "own"
+            )
+            notebook["cells"].insert(len(notebook["cells"]) // 2, scratch)
+        yield f"s{number:04}", notebooks.to_bytes(notebook)
+
+
+def run(course: Course, *command: str) -> tuple[float, float]:
+    """Seconds, and the largest resident size in MB that any one of its processes reached."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        process = psutil.Popen(
+            [BIN / command[0], *command[1:]], cwd=course.root, stdout=log, stderr=log
+        )
+        while True:
+            try:
+                status = process.wait(0.25)
+                break
+            except psutil.TimeoutExpired:
+                peak = max(peak, _largest(process))
+        seconds = time.perf_counter() - start
+        if status:
+            log.seek(0)
+            sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
+    return seconds, peak / 2**20
+
+
+def _largest(process: psutil.Process) -> int:
+    try:
+        return max(each.memory_info().rss for each in [process, *process.children()])
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def against_stock(folder: Path, prefixes: list[str], size: int, sample: int) -> None:
+    ours = scaffold.create(folder / "ours")
+    run(ours, "glmcourse", "release")
+    stock = Course(Path(shutil.copytree(ours.root, folder / "stock")))
+    (stock.root / CONFIG).write_text("")
+    (stock.root / "gradebook.db").unlink()
+    print("| Assignment | Grade: stock | ours | ratio | Feedback: stock | ours | ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in map(ours.assignment, prefixes or ours.assignments()):
+        run(stock, "nbgrader", "generate_assignment", name, "--force")
+        for number, (student, content) in enumerate(made_up_class(ours, name, size)):
+            for course in (ours, stock) if number < sample else (ours,):
+                files.write(course.submitted(student, name) / f"{name}.ipynb", content)
+        row = []
+        for verb, stock_verb in [("grade", "autograde"), ("feedback", "generate_feedback")]:
+            # The second run finds nothing to do, so it is the start-up, which a class would share.
+            first, start_up = (run(stock, "nbgrader", stock_verb, name)[0] for _ in range(2))
+            theirs = (first - start_up) / sample + start_up / size
+            mine = run(ours, "glmcourse", verb, name)[0] / size
+            row += [f"{theirs:.2f} s", f"{mine * 1000:.0f} ms", f"{theirs / mine:.0f}x"]
+        print(f"| {name} | {' | '.join(row)} |", flush=True)
+
+
+def scale(folder: Path, prefix: str, sizes: list[int]) -> None:
+    rows: dict[str, list[str]] = {}
+    for size in sizes:
+        course = scaffold.create(folder / str(size))
+        name = course.assignment(prefix)
+        for student, content in made_up_class(course, name, size):
+            files.write(course.root / "download" / student / f"{name}.ipynb", content)
+        for label, command in {
+            "release": ["release", name],
+            "collect": ["collect", name, "download"],
+            "grade": ["grade", name],
+            "grade, nothing changed": ["grade", name],
+            "feedback": ["feedback", name],
+            "report": ["report", name],
+            "export": ["export", name, "-o", "grades.csv"],
+        }.items():
+            seconds, megabytes = run(course, "glmcourse", *command)
+            rows.setdefault(label, []).append(f"{seconds:.1f} s, {megabytes:.0f} MB")
+    print(f"| Students | {' | '.join(map(str, sizes))} |\n|---|{'--:|' * len(sizes)}")
+    for label, cells in rows.items():
+        print(f"| {label} | {' | '.join(cells)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["stock", "scale"])
+    parser.add_argument("assignments", nargs="*")
+    parser.add_argument("--students", type=int, nargs="+")
+    parser.add_argument("--sample", type=int, default=6, help="how many of them stock grades")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.what == "stock":
+            [size] = arguments.students or [200]
+            against_stock(Path(folder), arguments.assignments, size, arguments.sample)
+        else:
+            [prefix] = arguments.assignments or ["ps4"]
+            scale(Path(folder), prefix, arguments.students or [5, 200, 2000])
+
+
+if __name__ == "__main__":
+    main()

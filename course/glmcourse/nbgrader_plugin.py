@@ -1,0 +1,64 @@
+"""What nbgrader_config.py registers, so that nbgrader's own commands do as glmcourse does."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbgrader.preprocessors import NbGraderPreprocessor
+from traitlets import Bool
+
+from glmcourse import release
+from glmcourse.course import Course
+from glmcourse.errors import CourseError
+from glmcourse.gradebook import structure
+from glmcourse.gradebook.database import open_gradebook
+from glmcourse.grading.batch import Batch, Submission
+from glmcourse.grading.prepare import prepare
+from glmcourse.handout import Handout
+
+
+class Judge(NbGraderPreprocessor):
+    """Rebuilds, judges and records the submission."""
+
+    confined = Bool(True, help="False is the same as `glmcourse grade --no-sandbox`.").tag(
+        config=True
+    )
+
+    def preprocess(self, _: Any, resources: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        course, names = Course.around(Path.cwd()), resources["nbgrader"]
+        handout = Handout.make(course, names["assignment"])
+        submission = Submission.read(course, names["student"], handout.assignment)
+        with course.lock(handout.assignment), open_gradebook(course) as gradebook:
+            batch = Batch(course, gradebook, handout, prepare(course, handout, self.confined))
+            graded = submission.grade(batch.job)
+            batch.save(submission, graded)
+            batch.commit()
+        if graded.result.unreadable:
+            raise CourseError(f"{submission.student}: {batch.summary.problems[submission.student]}")
+        return nbformat.reads(graded.notebook, 4), resources
+
+
+class Unread(NotebookExporter):
+    """Leaves reading to `Judge`: nbconvert would stop at a byte-order mark or a repeated id."""
+
+    def from_filename(self, _: str, resources: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **options)
+
+
+def before_convert(notebooks: list[str], **_: Any) -> None:
+    """Enter the assignment in the gradebook, and give its notebook the expected name."""
+    folder = notebooks[0].rpartition(os.sep)[0]  # Path would drop the `./` that nbgrader expects
+    assignment = Path(folder).name
+    course = Course.around(Path.cwd())
+    handout = Handout.make(course, assignment)
+    with course.lock(assignment), open_gradebook(course) as gradebook:
+        structure.update(course, gradebook, handout)
+        gradebook.db.commit()
+    notebooks[:] = [f"{folder}{os.sep}{handout.name}.ipynb"]
+
+
+def after_generate(notebooks: list[str], **_: Any) -> None:
+    """Complete nbgrader's release with the points table and the visible checks."""
+    release.release(Course.around(Path.cwd()), [Path(notebooks[0]).parent.name])

@@ -1,0 +1,240 @@
+"""Whatever happened to the notebook around the work, the work earns the same."""
+
+import json
+
+import nbformat
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import POINTS, Work, cell, failed
+
+from glmcourse import notebooks
+
+WRONG_SLOPE = "def slope(f, x):\n    return 0.125"
+ANSWER = "It cancels the two that differentiating brings."
+
+
+def written(graded):
+    return Work(json.loads(graded.notebook))["why_half"]["source"]
+
+
+def test_a_clean_notebook_needs_no_repair(grade, solved, blank):
+    assert grade(solved).result.repairs == grade(blank).result.repairs == []
+    assert failed(grade(solved)) == set()
+    assert {v.kind for v in grade(blank).result.verdicts.values()} == {"blank"}
+
+
+def test_each_repair_is_noted_with_its_exercise(grade, solved):
+    solved.after("slope", solved["slope"]["source"]).delete("slope", "test_cost")
+    solved.paste("predict", after="predict").set("test_predict", "pass")
+    assert set(grade(solved).result.repairs) == {
+        "Restored a missing cell: Exercise 2: The cost.",
+        "Took an answer from a new cell: Exercise 3: A central difference.",
+        "Merged copies of a cell: Exercise 1: Predictions.",
+        "Restored an edited cell, and kept what was added: Exercise 1: Predictions.",
+    }
+
+
+def test_all_answers_in_one_cell_of_a_new_notebook(grade, solved):
+    source = "\n".join(solved[name]["source"] for name in POINTS) + "\nthis is not python"
+    assert failed(grade(Work({"cells": [cell(source)]}))) == set()
+
+
+def test_a_stub_below_the_answer_does_not_override_it(grade, solved, blank):
+    for name in POINTS:
+        solved.paste(name, after="progress", source=blank[name]["source"] + "\n# to do")
+    assert failed(grade(solved)) == set()
+
+
+def test_a_correction_below_a_wrong_answer_counts(grade, solved):
+    assert not failed(
+        grade(solved.after("progress", solved["slope"]["source"]).set("slope", WRONG_SLOPE))
+    )
+
+
+def test_an_answer_in_a_pasted_copy_of_another_cell(grade, solved, blank):
+    solved.paste("cost", after="cost", source=solved["slope"]["source"])
+    assert not failed(grade(solved.set("slope", blank["slope"]["source"])))
+
+
+def test_an_answer_in_a_test_cell_or_a_text_cell(grade, solved):
+    solved.set("test_slope", solved["slope"]["source"] + '\ncheck("slope")')
+    solved.after("task-2", f"Mine:\n```python\n{solved['cost']['source']}\n```", "markdown")
+    assert not failed(grade(solved.delete("slope", "cost")))
+
+
+def test_helpers_run_wherever_they_are(grade, solved):
+    solved.set("setup", "import math\n" + solved["setup"]["source"])
+    solved.set(
+        "slope", "@plain\ndef slope(f, x):\n    return math.fsum([f(x + H), -f(x - H)]) / 2 / H"
+    )
+    solved.after("progress", "%%time\nH = 0.01\ndef plain(f):\n    return f")
+    assert not failed(grade(solved))
+
+
+def test_a_helper_module_beside_the_notebook(grade, solved):
+    module = solved["slope"]["source"].encode()
+    files = {
+        "work/mini.ipynb": solved.set("slope", "from mine import slope"),
+        "work/mine.py": module,
+    }
+    assert not failed(grade(files))
+
+
+def test_a_helper_name_used_again_later(grade, solved):
+    solved.set(
+        "slope", "step = 0.01\ndef slope(f, x):\n    return (f(x + step) - f(x - step)) / 0.02"
+    )
+    assert not failed(grade(solved.after("poisson_mean", "step = 5")))
+
+
+def test_a_name_from_a_skipped_illustration_is_still_there(grade, solved):
+    solved.set(
+        "slope", "def slope(f, x):\n    return (f(x + .01) - f(x - .01)) * 50 * fitted[0] / 3"
+    )
+    assert not failed(grade(solved))
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+@pytest.mark.parametrize(
+    "place",
+    [
+        lambda work: work.set("why_half", ANSWER),
+        lambda work: work.set("why_half", f"YOUR ANSWER HERE\n{ANSWER}"),
+        lambda work: work.after("why_half", ANSWER, "markdown"),
+        lambda work: work.before("why_half", ANSWER, "raw"),
+        lambda work: work.after("why_half", f"# {ANSWER}"),
+        lambda work: work.after("why_half", ANSWER).delete("why_half"),
+        lambda work: work.after("why_half", ANSWER, "markdown").delete("why_half", "question"),
+        lambda work: work.set("question", f"{work['question']['source']}\n\n{ANSWER}"),
+        lambda work: work.set("question", f"{work['question']['source']} {ANSWER}"),
+        lambda work: work.after("progress", ANSWER, "markdown"),
+        lambda work: work.paste("why_half", after="why_half", source=ANSWER),
+    ],
+)
+def test_written_answers_are_recovered(grade, solved, place, stripped):
+    place(solved)
+    graded = grade(solved.strip() if stripped else solved)
+    assert ANSWER in written(graded)
+    assert graded.result.answers["why_half"]
+
+
+def test_no_written_answer_is_not_invented(grade, solved):
+    assert grade(solved.after("why_half", "x = 1").strip()).result.answers["why_half"] == ""
+
+
+def test_the_notebook_with_most_work_is_graded(grade, solved, blank):
+    result = grade({"mini.ipynb": blank, "a/Copy of it.txt": solved, "notes.pdf": b"%PDF"}).result
+    assert result.file == "a/Copy of it.txt"
+    assert "most work of 2" in result.repairs[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.7", "is a PDF"),
+        (b"<!DOCTYPE html>", "is a web page"),
+        (b'{"cells": [{"cell_type": "co', "is cut off or damaged"),
+        (b'{"a": 1}', "is not a notebook"),
+        (b'{"worksheets": []}', "nbformat 3"),
+        (b'{"cells": []}', "holds nothing of this assignment"),
+        (b'{"cells": ' + b"[" * 100_000, "is cut off or damaged"),
+        (b'{"cells": [\n<<<<<<< HEAD\n', "merge conflict"),
+        (json.dumps({"cells": [{}] * 2001}).encode(), "more than 2000 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_files_say_why(grade, blank, content, reason):
+    assert reason in grade({"mini.ipynb": content}).result.unreadable
+    assert reason in grade({"mini.ipynb": content, "old.ipynb": blank}).result.unreadable
+
+
+def _paste(work, i, j):
+    work.cells.insert(j, {**work.cells[i], "id": "pasted"})
+
+
+def _delete_provided(work, i, _):
+    if work.cells[i].get("provided"):
+        del work.cells[i]
+
+
+def _move(work, i, j):
+    work.cells.insert(j, work.cells.pop(i))
+
+
+def _retype(work, i, j):
+    work.cells[i]["cell_type"] = ["raw", "markdown"][j % 2]
+
+
+def _edit_provided(work, i, _):
+    if work.cells[i].get("provided"):
+        work.cells[i]["source"] += "\nprint(1 / 0)"
+
+
+def _retype_in_new_cell(work, i, _):
+    work.cells[i] = cell(work.cells[i]["source"], work.cells[i]["cell_type"])
+
+
+def _swap_labels(work, i, j):
+    first, second = work.cells[i], work.cells[j]
+    first["metadata"], second["metadata"] = second["metadata"], first["metadata"]
+
+
+def _scratch(work, i, j):
+    lines = [
+        "cost = 3",
+        "np = None",
+        "1 +",
+        "!ls\n%nonsense",
+        "del slope",
+        "sum = sp = 0",
+        "input()",
+    ]
+    work.cells.insert(i, cell(lines[j % len(lines)]))
+
+
+def _windows_lines(work, *_):
+    for each in work.cells:
+        each["source"] = each["source"].replace("\r", "").replace("\n", "\r\n")
+
+
+def _colab(work, *_):
+    work.notebook.update(nbformat_minor=0, metadata={"colab": {}})
+    for each in work.strip().cells:
+        each["metadata"] = {"id": each.pop("id")}
+
+
+DAMAGE = [
+    _paste, _delete_provided, _move, _retype, _edit_provided, _retype_in_new_cell, _swap_labels,
+    _scratch, _windows_lines, _colab,
+]  # fmt: skip
+
+
+@settings(
+    derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+@given(
+    damage=st.lists(
+        st.tuples(st.sampled_from(DAMAGE), st.integers(0, 99), st.integers(0, 99)),
+        min_size=2,
+        max_size=12,
+    ),
+    stubs=st.lists(st.tuples(st.sampled_from(list(POINTS)), st.integers(0, 99)), max_size=2),
+    wrong=st.sets(st.sampled_from(list(POINTS)), max_size=2),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_combined_damage_never_changes_the_score(sample, grade, damage, stubs, wrong, encoding):
+    answers = {name: f"def {name}(*arguments):\n    return 0.125" for name in wrong}
+    work, released = sample(answers), sample(dict.fromkeys(POINTS))
+    for each in work.cells:
+        each["provided"] = not notebooks.is_solution(each)
+    for name, place in stubs:
+        work.cells.insert(place % len(work.cells), dict(released[name]))
+    for harm, i, j in damage:
+        harm(work, i % len(work.cells), j % len(work.cells))
+    graded = grade({"work.ipynb": bytes(work).decode().encode(encoding)})
+    assert failed(graded) == wrong
+    assert "It cancels the 2" in graded.notebook.decode()
+    assert graded.result.answers["why_half"]
+    nbformat.validate(json.loads(graded.notebook))
