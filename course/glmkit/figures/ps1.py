@@ -19,6 +19,7 @@ AREA = "living area (1000 sq ft)"
 PRICE = "price ($1000)"
 INTERCEPTS = (-100, 140)
 SLOPES = (30, 190)
+_CLOUD: dict[str, Any] = {"s": 9, "alpha": 0.35, "linewidths": 0}
 
 
 def area_and_price(houses: pd.DataFrame) -> tuple[Array, Array]:
@@ -56,7 +57,7 @@ def _forty_houses() -> tuple[Array, Array]:
 
 
 def _draw_houses(ax: Axes) -> None:
-    ax.scatter(*area_and_price(datasets.houses()), **plots.POINTS | {"s": 9, "alpha": 0.35})
+    ax.scatter(*area_and_price(datasets.houses()), color=plots.BLUE, **_CLOUD)
     ax.set(xlabel=AREA, ylabel=PRICE, xlim=(0, 4), ylim=(0, 650))
 
 
@@ -152,7 +153,7 @@ def best_line(design_matrix: Function, hypothesis: Function, normal_equations: F
     ends = [area.argmin(), area.argmax()]
     data.plot(area[ends], h[ends], color=plots.ORANGE, linewidth=2.5)
     data.set_title(f"h = {theta[0]:.1f} + {theta[1]:.1f} × area")
-    residuals.scatter(area, h - y, **plots.POINTS | {"s": 9, "alpha": 0.35, "color": plots.RED})
+    residuals.scatter(area, h - y, color=plots.RED, **_CLOUD)
     residuals.axhline(0, color=plots.INK, linewidth=1)
     residuals.set(xlabel=AREA, ylabel="residual h − y ($1000)", xlim=(0, 4), title="Its residuals")
     plots.show(fig, "The best line, and its residuals, which fan out as the area grows.")

@@ -17,7 +17,7 @@ _VISITS_ALPHA = 0.001
 _VISITS_PASSES = 5
 
 
-def four_hundred_houses() -> tuple[Array, Array]:
+def _four_hundred_houses() -> tuple[Array, Array]:
     """X and y for every fifth house: X holds 1 and the area (1000 sq ft), y the price ($1000)."""
     area, price = area_and_price(datasets.houses().iloc[4::5])
     return np.vander(area, 2, increasing=True), price
@@ -99,7 +99,7 @@ def four_rates(descend: Function) -> None:
 @using_your_code()
 def descent_explorer(cost: Function, batch_gradient_descent: Function) -> Explorer:
     """Choose α and the start; see the path on J's contours, and J at each step."""
-    X, y = four_hundred_houses()
+    X, y = _four_hundred_houses()
     fig, (contours, curve) = plots.figure(2)
     draw_contours(contours, cost, X, y)
     contours.set_title("The path of θ")
@@ -130,7 +130,7 @@ def scaling(
     cost: Function, batch_gradient_descent: Function, alpha_bound: Function, standardize: Function
 ) -> None:
     """Ten steps at a quarter of the bound on α, before and after standardizing the area."""
-    X, y = four_hundred_houses()
+    X, y = _four_hundred_houses()
     fig, (before, after) = plots.figure(2, size=(9, 3.4))
     panels = [
         (before, X, INTERCEPTS, SLOPES, "Area as it is"),
@@ -176,7 +176,7 @@ def race_explorer(
     cost: Function, batch_gradient_descent: Function, stochastic_gradient_descent: Function
 ) -> Explorer:
     """The paths of batch and stochastic descent, and their costs against rows seen."""
-    X, y = four_hundred_houses()
+    X, y = _four_hundred_houses()
     m, most_passes, stride = len(y), 8, 20
     orders = {
         "shuffled": _shuffled(m, most_passes),

@@ -1,0 +1,176 @@
+"""Problem set 1, exercises 8 to 10: fitting, predicting and held-out error."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import glmlib
+from glmcourse.exercise import Case, Function
+
+from . import _least_squares as shared
+from ._least_squares import Array
+
+# Exercise 8
+
+
+def _tall_data(rng: np.random.Generator) -> Iterator[Case]:
+    for m, n in [(25, 4), (12, 2), (5, 0)]:
+        yield shared.data(rng, m, n)
+    # Small units make any penalty or cut-off show.
+    case = shared.data(rng, 9, 1)
+    yield {**case, "X": case["X"] * [1, 1e-3]}
+
+
+normal_equations = Function(
+    "normal_equations",
+    expected=lambda X, y: glmlib.newton(X, y, np.zeros(X.shape[1]), 1).theta,
+    examples=[shared.THREE_HOUSES, shared.FOUR_HOUSES],
+    inputs=_tall_data,
+    atol=1e-7,
+)
+
+
+@normal_equations.mistake("This multiplies by XᵀX. To isolate θ you have to undo that matrix.")
+def system_not_solved(X: Array, y: Array) -> Array:
+    return X.T @ X @ X.T @ y
+
+
+@normal_equations.mistake("`1 / A` and `A**-1` invert each entry, which is not the matrix inverse.")
+def entrywise_inverse(X: Array, y: Array) -> Array:
+    return 1 / (X.T @ X) @ X.T @ y
+
+
+@normal_equations.mistake("`/` divides entry by entry. A linear system has to be solved.")
+def divided_by_matrix(X: Array, y: Array) -> Array:
+    return (X.T @ y) / (X.T @ X)
+
+
+@normal_equations.mistake("`lstsq` returns four things, and θ is only the first of them.")
+def whole_lstsq_result(X: Array, y: Array) -> Any:
+    return np.linalg.lstsq(X, y)
+
+
+@normal_equations.alternative
+def by_inverse(X: Array, y: Array) -> Array:
+    return np.linalg.inv(X.T @ X) @ X.T @ y
+
+
+@normal_equations.alternative
+def by_qr(X: Array, y: Array) -> Array:
+    Q, R = np.linalg.qr(X)
+    return np.linalg.solve(R, Q.T @ y)
+
+
+# Exercise 9
+
+
+def _sales(rng: np.random.Generator, m: int, n: int) -> Case:
+    case = shared.data(rng, m, n)
+    return {"features": case["X"][:, 1:], "y": case["y"]}
+
+
+def _fit_and_predict(features: Array, y: Array, new_features: Array) -> Array:
+    theta = np.linalg.lstsq(np.insert(features, 0, 1, axis=1), y)[0]
+    return theta[0] + new_features @ theta[1:]
+
+
+_SALES = {"features": np.array([[1.0], [2], [3]]), "y": np.array([3.0, 5, 7])}
+_NOISY_SALES = {"features": shared.FOUR_HOUSES["X"][:, 1:], "y": shared.FOUR_HOUSES["y"]}
+
+predict = Function(
+    "predict",
+    expected=_fit_and_predict,
+    examples=[
+        {**_SALES, "new_features": np.array([[10.0], [0]])},
+        {**_NOISY_SALES, "new_features": np.array([[1.0, 4]])},
+    ],
+    inputs=lambda rng: [
+        {**_sales(rng, m, n), "new_features": shared.features(rng, k, n)}
+        for m, n, k in [(20, 4, 1), (9, 1, 9), (14, 3, 5)]
+    ],
+    atol=1e-7,
+)
+
+
+@predict.mistake("This model has no intercept. Both sets of features need the column of ones.")
+def no_intercept(features: Array, y: Array, new_features: Array) -> Array:
+    return new_features @ np.linalg.lstsq(features, y)[0]
+
+
+@predict.mistake("These are the predictions for the old houses. Apply θ to the new ones.")
+def old_houses_predicted(features: Array, y: Array, new_features: Array) -> Array:
+    return _fit_and_predict(features, y, features)
+
+
+@predict.mistake("This is θ. One step remains: use it to predict for the new houses.")
+def theta_returned(features: Array, y: Array, new_features: Array) -> Any:
+    return np.linalg.lstsq(np.insert(features, 0, 1, axis=1), y)[0]
+
+
+@predict.alternative
+def about_the_means(features: Array, y: Array, new_features: Array) -> Array:
+    centre = features.mean(axis=0)
+    return y.mean() + (new_features - centre) @ np.linalg.pinv(features - centre) @ y
+
+
+# Exercise 10
+
+
+def _misses(features: Array, y: Array, fitted: Any, tested: Any) -> Array:
+    return _fit_and_predict(features[fitted], y[fitted], features[tested]) - y[tested]
+
+
+def _rmse(features: Array, y: Array, held_out: Any) -> float:
+    return np.sqrt(np.mean(_misses(features, y, ~held_out, held_out) ** 2))
+
+
+held_out_error = Function(
+    "held_out_error",
+    expected=_rmse,
+    examples=[
+        {
+            "features": np.array([[1.0], [2], [3], [4], [5]]),
+            "y": np.array([3.0, 4, 7, 16, 11]),
+            "held_out": np.array([False, True, False, True, False]),
+        }
+    ],
+    inputs=lambda rng: [
+        {**_sales(rng, m, n), "held_out": rng.permutation(m) < k}
+        for m, n, k in [(24, 3, 7), (10, 1, 1), (30, 2, 18)]
+    ],
+    atol=1e-7,
+)
+
+
+@held_out_error.mistake("The fit has seen the held-out houses. Fit to the other rows only.")
+def fitted_to_everything(features: Array, y: Array, held_out: Any) -> float:
+    return np.sqrt(np.mean(_misses(features, y, slice(None), held_out) ** 2))
+
+
+@held_out_error.mistake("The two groups are swapped: `True` marks the rows to test on.")
+def groups_swapped(features: Array, y: Array, held_out: Any) -> float:
+    return _rmse(features, y, ~held_out)
+
+
+@held_out_error.mistake("This is the mean squared error. Its square root has the units of y.")
+def root_dropped(features: Array, y: Array, held_out: Any) -> float:
+    return _rmse(features, y, held_out) ** 2
+
+
+@held_out_error.mistake("This divides by the number of all houses. Only the held-out ones count.")
+def divided_by_all_rows(features: Array, y: Array, held_out: Any) -> float:
+    return _rmse(features, y, held_out) * np.sqrt(held_out.mean())
+
+
+@held_out_error.mistake("This is the root of the sum of squares. Unlike J, the RMSE takes a mean.")
+def sum_for_mean(features: Array, y: Array, held_out: Any) -> float:
+    return _rmse(features, y, held_out) * np.sqrt(held_out.sum())
+
+
+@held_out_error.alternative
+def by_zero_weights(features: Array, y: Array, held_out: Any) -> float:
+    X = np.c_[np.ones(len(y)), features]
+    weighted = X.T * (1 - held_out)
+    misses = (y - X @ np.linalg.solve(weighted @ X, weighted @ y)) * held_out
+    return np.linalg.norm(misses) / held_out.sum() ** 0.5
