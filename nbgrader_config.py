@@ -7,6 +7,14 @@ c = get_config()  # noqa: F821
 c.CourseDirectory.course_id = "glm"
 c.CourseDirectory.root = str(Path(__file__).resolve().parent)
 
+# The zone of due dates and of the LMS's times; the default is this machine's.
+# c.NbGraderAPI.timezone = "America/Chicago"
+
+# There is no late penalty until you choose one. This takes a share of the score for each day begun.
+# c.AssignLatePenalties.plugin_class = "glmcourse.late.PerDay"
+# c.PerDay.percent = 10
+# c.PerDay.grace_minutes = 15
+
 # What student code may use; the defaults are shown.
 # c.Limits.cpu_seconds = 5        # for one statement, or one hidden test
 # c.Limits.wait_seconds = 20      # asleep or blocked, for one statement or test

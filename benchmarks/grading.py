@@ -7,7 +7,6 @@ python benchmarks/grading.py scale [A]         every command at 5, 200 and 2,000
 import argparse
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 import time

@@ -74,6 +74,7 @@ class Handout:
                 )
             for key in cell["metadata"].keys() - {"nbgrader", "tags", "deletable", "editable"}:
                 del cell["metadata"][key]
+            cell["metadata"][notebooks.RELEASED] = notebooks.fingerprint(cell["source"])
             if notebooks.is_solution(cell):
                 cell.pop("attachments", None)  # a model answer's pictures
         # Saved widget state would show what the solution drew.

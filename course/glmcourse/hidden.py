@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from glmcourse.course import Course
-from glmcourse.errors import CourseError
+from glmcourse.errors import CourseError, GraderFault
 from glmcourse.exercise import Exercise
 from glmcourse.sandbox.wire import RemoteError
 from glmkit.checking import probes
@@ -52,22 +52,28 @@ def verify(assignment: str, name: str, answer: Any, form: Any = None) -> None:
             return function._observe(spec)
         return probes.run(spec.probe, function, spec.cases, spec.options)
 
+    spec = hidden_spec(*origin, assignment, name)
     try:
-        finding = assess(hidden_spec(*origin, assignment, name), observe)
+        finding = assess(spec, observe)
     except (CourseError, RemoteError):
         raise
     except Exception as error:
-        raise CourseError(
-            f"The hidden test of `{name}` is at fault ({error!r}), and no student was charged for "
-            f"it. Correct course/exercises/{assignment}.py, then run `glmcourse audit`."
-        ) from error
+        raise GraderFault(f"{type(error).__name__} while judging `{name}`") from error
     if finding:
         raise WrongAnswer(finding)
 
 
 @functools.lru_cache(maxsize=256)
 def hidden_spec(folder: Path, seed: int, assignment: str, name: str) -> Spec:
-    return declared(folder, assignment)[name].spec(seed)
+    try:
+        return declared(folder, assignment)[name].spec(seed)
+    except CourseError:
+        raise
+    except Exception as error:
+        raise CourseError(
+            f"The hidden test of `{name}` is at fault ({error!r}), and no student was charged for "
+            f"it. Correct course/exercises/{assignment}.py, then run `glmcourse audit`."
+        ) from error
 
 
 def declared(folder: Path, assignment: str) -> dict[str, Exercise]:

@@ -9,7 +9,7 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool
 
-from glmcourse import release
+from glmcourse import deadlines, release
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
 from glmcourse.gradebook import structure
@@ -35,6 +35,7 @@ class Judge(NbGraderPreprocessor):
             graded = submission.grade(batch.job)
             batch.save(submission, graded)
             batch.commit()
+            deadlines.apply_penalties(course, gradebook, handout.assignment)
         if graded.result.unreadable:
             raise CourseError(f"{submission.student}: {batch.summary.problems[submission.student]}")
         return nbformat.reads(graded.notebook, 4), resources

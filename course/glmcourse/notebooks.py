@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from typing import Any
 
 Cell = dict[str, Any]
@@ -10,12 +11,24 @@ Notebook = dict[str, Any]
 ILLUSTRATION = "illustration"
 """The tag of a provided cell that only shows something, so that grading may skip it."""
 
+RELEASED = "released_text"
+"""The metadata key of a released cell's fingerprint: it tells an earlier release from an edit."""
+
 _HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS.*\n((?s:.*?))^.*END HIDDEN TESTS.*\n?", re.M)
 _SOLUTION_MARK = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.M)
 
 
 def text(cell: Cell) -> str:
     return "".join(cell["source"])
+
+
+def squeezed(source: str) -> str:
+    """Without white space, which editors change."""
+    return "".join(source.split())
+
+
+def fingerprint(source: str) -> int:
+    return zlib.crc32(squeezed(source).encode())
 
 
 def meta(cell: Cell) -> dict[str, Any]:

@@ -238,3 +238,29 @@ def test_combined_damage_never_changes_the_score(sample, grade, damage, stubs, w
     assert "It cancels the 2" in graded.notebook.decode()
     assert graded.result.answers["why_half"]
     nbformat.validate(json.loads(graded.notebook))
+
+
+@pytest.mark.parametrize("first", ["from numpy import square", "from numpy import *"])
+@pytest.mark.parametrize("later", ["from sympy import sqrt as square", "from sympy import *"])
+def test_a_later_import_does_not_break_an_earlier_answer(grade, solved, first, later):
+    cost = "from numpy import sqrt\ndef cost(t, X, y):\n    return sqrt(square(X @ t - y) ** 2).sum() / 2"
+    solved.set("cost", f"{first}\n{cost}").set(
+        "square_slope", f"{later}\n{solved['square_slope']['source']}"
+    )
+    assert failed(grade(solved)) == set()
+
+
+def test_code_from_a_newer_python(grade, solved):
+    newer = 'def slope(f: Callable, x):\n    print(f"{dict(x=x)["x"]}")\n'
+    assert (
+        failed(grade(solved.set("slope", newer + "    return 50 * (f(x + 0.01) - f(x - 0.01))")))
+        == set()
+    )
+
+
+def test_text_of_an_earlier_release_is_no_edit_and_no_answer(grade, solved):
+    for name in ("title", "question"):
+        older = solved.set(name, solved[name]["source"] + "\nA line that was cut since.")[name]
+        older["metadata"][notebooks.RELEASED] = notebooks.fingerprint(older["source"])
+    result = grade(solved).result
+    assert (result.repairs, result.answers["why_half"]) == ([], "")

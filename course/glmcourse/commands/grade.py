@@ -44,6 +44,8 @@ def run(arguments: Namespace) -> None:
         f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, "
         f"{len(summary.problems)} to look at. Next: `glmcourse report {arguments.assignment}`."
     )
+    if summary.unreleased:
+        print(f"Note: source/{name}, which was used, has changes that are not in release/.")
     if summary.failed:
         raise CourseError(
             "The grader failed on the submissions named above. Run it again, or report it."

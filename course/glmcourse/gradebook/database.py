@@ -24,6 +24,7 @@ RESULTS = sa.Table(
     sa.Column("job_digest", sa.String(64), nullable=False),
     sa.Column("result", sa.Text, nullable=False),
     sa.Column("failure", sa.Text, nullable=False),
+    sa.Column("failed_digest", sa.String(64), nullable=False),
 )
 
 _BUSY_SECONDS = "60"

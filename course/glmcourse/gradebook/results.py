@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,6 +23,8 @@ class Record:
     result: Result
     failure: str = ""
     """Why the latest attempt to grade failed. `result` is then the one before it."""
+    failed_digest: str = ""
+    """The digest of the submission on which it failed."""
 
 
 def records(
@@ -31,8 +33,10 @@ def records(
     """In order of student id. Scores are in nbgrader's tables; these add the reasons."""
     query = sa.select(RESULTS).filter_by(assignment=assignment).order_by(RESULTS.c.student)
     for row in gradebook.db.execute(query if student is None else query.filter_by(student=student)):
-        result = Result.from_json(row.result)
-        yield Record(row.student, row.submission_digest, row.job_digest, result, row.failure)
+        digests = row.submission_digest, row.job_digest
+        yield Record(
+            row.student, *digests, Result.from_json(row.result), row.failure, row.failed_digest
+        )
 
 
 class Recorder:
@@ -89,8 +93,8 @@ class Recorder:
         """Note that there is no new result. Returns whether an earlier one was kept."""
         earlier = self._earlier(new.student)
         if earlier and earlier.result.verdicts:
-            failure = new.failure or new.result.unreadable
-            self._store(Record(**{**vars(earlier), "failure": failure}))
+            failure = new.result.unreadable
+            self._store(replace(earlier, failure=failure, failed_digest=new.submission_digest))
             return True
         self._store(new)
         return False

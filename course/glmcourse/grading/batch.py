@@ -11,7 +11,7 @@ from typing import Any
 
 from nbgrader import api, utils
 
-from glmcourse import files
+from glmcourse import deadlines, files
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
 from glmcourse.gradebook import structure
@@ -24,7 +24,7 @@ from glmcourse.grading.prepare import digest, prepare
 from glmcourse.grading.result import Result
 from glmcourse.handout import Handout
 
-_TIMESTAMP = "timestamp.txt"
+TIMESTAMP = "timestamp.txt"
 _COMMIT_SECONDS = 1
 
 Track = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -39,6 +39,8 @@ class Summary:
     """By student, what the TA has to look at."""
     failed: bool = False
     """Whether the grader itself failed on a submission."""
+    unreleased: bool = False
+    """Whether source/ has changes that students were not given."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Submission:
     def read(cls, course: Course, student: str, assignment: str) -> "Submission":
         folder = course.submitted(student, assignment)
         try:
-            return cls(student, reading.gather(folder), _timestamp(folder / _TIMESTAMP), "")
+            return cls(student, reading.gather(folder), read_timestamp(folder / TIMESTAMP), "")
         except reading.Unreadable as error:
             return cls(student, {}, None, str(error))
         except OSError as error:
@@ -111,8 +113,8 @@ class Batch:
         folder = self._course.autograded(student, self.job.assignment)
         files.write(folder / f"{self._handout.name}.ipynb", graded.notebook)
         if submission.timestamp:
-            original = self._course.submitted(student, self.job.assignment) / _TIMESTAMP
-            files.write(folder / _TIMESTAMP, original.read_bytes())
+            original = self._course.submitted(student, self.job.assignment) / TIMESTAMP
+            files.write(folder / TIMESTAMP, original.read_bytes())
         self._recorder.record(record, submission.timestamp)
         self.summary.graded += 1
 
@@ -124,9 +126,8 @@ class Batch:
             if error := future.exception():
                 failure = f"The grader failed on it ({error!r:.200})."
                 self.summary.failed = True
-                self._save_failure(
-                    Record(submission.student, "", "", Result(failure), failure), failure
-                )
+                record = Record(submission.student, submission.digest, "", Result(failure))
+                self._save_failure(record, failure)
             else:
                 self.save(submission, future.result())
         self.commit()
@@ -163,12 +164,17 @@ def grade_class(
         handout = Handout.make(course, assignment)
         batch = Batch(course, gradebook, handout, prepare(course, handout, confined))
         batch.run(pool, course.submitters(assignment), force, track)
+        deadlines.apply_penalties(course, gradebook, assignment)
+    released = course.root / "release" / assignment / f"{handout.name}.ipynb"
+    batch.summary.unreleased = (
+        not released.exists() or released.read_bytes() != handout.notebook_bytes()
+    )
     return batch.summary
 
 
-def _timestamp(path: Path) -> datetime.datetime | None:
+def read_timestamp(path: Path) -> datetime.datetime | None:
     text = path.read_text(errors="replace").strip() if path.is_file() else ""
     try:
         return utils.parse_utc(text) if text else None
     except (ValueError, OverflowError):
-        raise reading.Unreadable(f"Its {_TIMESTAMP} holds no date and time.") from None
+        raise reading.Unreadable(f"Its {TIMESTAMP} holds no date and time.") from None

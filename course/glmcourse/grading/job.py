@@ -152,7 +152,7 @@ class Grader:
             if not entry.extra and notebooks.is_solution(cell):
                 own = entry.work
                 work[notebooks.grade_id(cell)] = (
-                    [reading.squeezed(own.source), own.attachments] if own else []
+                    [notebooks.squeezed(own.source), own.attachments] if own else []
                 )
         for test in self.master.tests:
             answer = notebooks.grade_id(self.master.release["cells"][test.position])

@@ -14,12 +14,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from glmcourse.errors import CourseError
+from glmcourse.errors import CourseError, GraderFault
 from glmcourse.grading.master import Master, Test
 from glmcourse.grading.program import Program, Step
 from glmcourse.grading.result import Verdict
 from glmcourse.grading.run import Output, Run, why_ended
 from glmcourse.grading.session import Session
+from glmcourse.grading.statements import ANY_NAME
 from glmcourse.hidden import WrongAnswer
 from glmcourse.limits import Limits
 from glmcourse.sandbox.wire import Closed, RemoteError
@@ -29,6 +30,7 @@ _MOST_VERSIONS = 5
 """Earlier versions of an answer that a retrial tries, besides the last."""
 
 _BLANK = Verdict("blank", "Not answered.")
+_ENDED = Verdict("stopped", f"It {why_ended(Closed())}.")
 
 
 class Judge:
@@ -111,7 +113,9 @@ class Judge:
         failures = ("wrong", "blank", "stopped")
         lendable = self._failed_before(test, first, *failures)
         steps, lent = self._program.needed_by(test, lendable)
-        undisturbed = self._program.is_tidy() and (first[test.id].mistake or not lendable)
+        # A process can also be ended from outside, by a machine that is short of memory.
+        explained = first[test.id].mistake or not (lendable or first[test.id] == _ENDED)
+        undisturbed = explained and self._program.is_tidy()
         if undisturbed and not lent and not self._program.overwritten(test):
             return first[test.id]
 
@@ -161,7 +165,7 @@ class Judge:
             run.restart()
             self.causes[test.id] = why_ended(error)
             return Verdict("stopped", f"It {why_ended(error)}.")
-        except CourseError:
+        except (CourseError, GraderFault):
             raise
         except Exception as error:
             self.causes[test.id] = f"{type(error).__name__}: {error}".strip()
@@ -176,7 +180,7 @@ class Judge:
             return replace(verdict, mistake=mistake.name, hint=mistake.hint) if mistake else verdict
         if isinstance(error, RemoteError):
             return Verdict("wrong", describe_error(error.name) + self._at(error.place))
-        if isinstance(error, NameError | ImportError | OSError | MemoryError):
+        if isinstance(error, NameError | ImportError | OSError):
             # No value that a student returns can cause these.
             raise CourseError(
                 f"The hidden test `{test.id}` is at fault ({self.causes[test.id]}), and no student "
@@ -207,14 +211,17 @@ class Judge:
 def _versions(steps: list[Step], test: Test) -> list[list[Step]]:
     """Cut the steps before each cell that redefines something which a complete answer had."""
     versions: list[list[Step]] = [[]]
-    bound = set[str]()
+    bound, sources = set[str](), set[str]()
     for _, group in itertools.groupby(steps, lambda step: step.cell):
         cell = list(group)
-        written = {name for s in cell for name in s.statement.binds | s.statement.changes}
-        if test.targets <= bound and written & bound and any(step.own for step in cell):
+        new = [s.statement for s in cell if s.statement.source not in sources]
+        written = {name for statement in new for name in statement.binds | statement.changes}
+        redefined = written if ANY_NAME in written | bound else written & bound
+        if test.targets <= bound and redefined:
             versions.append([])
         versions[-1] += cell
         bound |= written
+        sources.update(s.source for s in new if s.kind == "import")
     return versions
 
 

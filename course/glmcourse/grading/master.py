@@ -32,6 +32,8 @@ class Master:
         self.answers: dict[int, frozenset[str]] = {}
         """For each answer cell's index, the names that its solution defines."""
         self.tests: list[Test] = []
+        self.stubs: set[str] = set()
+        """The statements that students are to replace. They never run, so they override nothing."""
         given: list[Statement | frozenset[str]] = []
         pairs = zip(solution["cells"], release["cells"], strict=True)
         for index, (cell, released) in enumerate(pairs):
@@ -42,6 +44,7 @@ class Master:
                 unchanged = {statement.source for statement in shown}
                 solved = parse(notebooks.text(cell))
                 kept = [s for s in solved if s.source in unchanged or s.kind == "import"]
+                self.stubs |= unchanged - {statement.source for statement in solved}
                 names = (s.binds | s.changes for s in solved if s not in kept)
                 self.answers[index] = frozenset().union(*names) - self._modules(given + kept)
                 given += [*kept, self.answers[index]]

@@ -2,12 +2,16 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
+
+import psutil
 
 from glmcourse.errors import CourseError
 
@@ -44,7 +48,9 @@ def processors() -> int:
 def local(workers: int) -> Iterator[Pool]:
     # Forked workers share what the command has already imported.
     context = multiprocessing.get_context("fork")
-    executor = futures.ProcessPoolExecutor(workers, context, initializer=_follow_parent)
+    folder = tempfile.mkdtemp(prefix="glmcourse-")
+    executor = futures.ProcessPoolExecutor(workers, context, _become_worker, (folder,))
+    others = set(psutil.Process().children(recursive=True))
     try:
         executor.submit(int).result()  # forks them now, before there are threads or locks to copy
         yield Pool(executor, workers)
@@ -53,9 +59,11 @@ def local(workers: int) -> Iterator[Pool]:
             "A grading process was killed. Earlier results are kept; run the command again."
         ) from None
     finally:
-        for worker in multiprocessing.active_children():
-            worker.kill()  # its server sees that, and clears up
+        for process in set(psutil.Process().children(recursive=True)) - others:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         executor.shutdown(cancel_futures=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -77,14 +85,16 @@ def cluster(address: str) -> Iterator[Pool]:
         yield Pool(client.get_executor(pure=False), sum(client.nthreads().values()))
 
 
-def _follow_parent() -> None:
-    """A worker must not outlive a command that was killed."""
+def _become_worker(folder: str) -> None:
+    """Neither a worker nor its temporary files may outlive a command that was killed."""
 
     def wait() -> None:
         parent = multiprocessing.parent_process()
         assert parent
         parent.join()
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
+    tempfile.tempdir = folder
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()

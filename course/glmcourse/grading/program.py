@@ -1,5 +1,6 @@
 """The statements of a rebuilt notebook, and which of them an exercise depends on."""
 
+import builtins
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -35,7 +36,7 @@ class Program:
                 own = entry.work is not None and not (entry.extra and statement.source in provided)
                 if statement.kind == "broken":
                     self.broken.append(Step(-1, number, statement, own))
-                elif statement.kind != "stub":  # so a stub never overrides an answer
+                elif statement.kind != "stub" and statement.source not in master.stubs:
                     self.steps.append(Step(len(self.steps), number, statement, own))
         self._writers: dict[str, list[Step]] = defaultdict(list)
         for step in self.steps:
@@ -95,16 +96,7 @@ class Program:
 
     def is_tidy(self) -> bool:
         """Whether the student only defined things, each once: then nothing can interfere."""
-        own = [
-            step.statement for step in self.steps if step.own and step.statement.kind != "import"
-        ]
-        return all(
-            statement.kind == "definition"
-            and not statement.changes
-            and all(len(self._writers[name]) == 1 for name in statement.binds)
-            and not statement.binds & self._master.supplied
-            for statement in own
-        )
+        return all(self._is_tidy(step.statement) for step in self.steps if step.own)
 
     def own_line(self, file: str, line: int) -> str:
         """The student's line at a place that their process reported, from our own copy."""
@@ -113,6 +105,15 @@ class Program:
             if step.own and step.file == file and 0 <= line - step.statement.line < len(lines):
                 return lines[line - step.statement.line].strip()[:200]
         return ""
+
+    def _is_tidy(self, statement: Statement) -> bool:
+        writers = (step for name in statement.binds for step in self._writers[name])
+        rivals = [step.statement for step in writers if step.statement.source != statement.source]
+        if statement.kind == "import":
+            rivals = [rival for rival in rivals if rival.binds]  # using a module does not rebind it
+        shadows = statement.binds & vars(builtins).keys()
+        plain = statement.kind in ("definition", "import") and not statement.changes
+        return plain and not rivals and not shadows
 
     def _counts(self, step: Step, name: str, test: Test, answer_cells: set[int]) -> bool:
         statement = step.statement

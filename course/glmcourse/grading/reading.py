@@ -1,23 +1,24 @@
 """From a student's files to the cells of the one notebook that is their submission."""
 
 import base64
-import binascii
 import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from glmcourse.grading.statements import defined
+from glmcourse import notebooks
+from glmcourse.grading import statements
 
 MOST_BYTES = 100 * 2**20
 """Of notebooks in one submission, outputs included."""
 MOST_FILES = 2000
 MOST_CELLS = 2000
-MOST_SOURCE = 2_000_000
+MOST_SOURCE = 5_000_000
+MOST_LINES = 20_000
 MOST_MODULE_BYTES = 2**20
 
-_CLUTTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", "site-packages"}
+CLUTTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", "site-packages"}
 _JSON_START = re.compile(rb"[\s\0\xef\xbb\xbf\xff\xfe]*\{")
 _KINDS = {b"%PDF": "a PDF", b"PK\3\4": "a zip archive or an Office file", b"<": "a web page"}
 
@@ -32,6 +33,8 @@ class SubmittedCell(NamedTuple):
     labels: tuple[str, ...]
     """Its nbgrader id and cell ids, as far as they survived."""
     attachments: dict[str, dict[str, str]]
+    as_released: bool = False
+    """Unchanged since it was released, perhaps in an earlier release."""
 
 
 class Signature(NamedTuple):
@@ -65,13 +68,15 @@ def gather(folder: Path) -> dict[str, bytes]:
 
 
 def _walk(folder: Path) -> Iterable[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.is_symlink() or path.name in _CLUTTER or path.name.startswith("._"):
-            continue
-        if path.is_dir():
-            yield from _walk(path)
-        elif path.is_file() and path != folder / "timestamp.txt":
-            yield path
+    folders = [folder]
+    for parent in folders:
+        for path in sorted(parent.iterdir()):
+            if path.is_symlink() or path.name in CLUTTER or path.name.startswith("._"):
+                continue
+            if path.is_dir():
+                folders.append(path)
+            elif path.is_file() and path != folder / "timestamp.txt":
+                yield path
 
 
 def cells_of(content: bytes) -> list[SubmittedCell]:
@@ -95,6 +100,9 @@ def cells_of(content: bytes) -> list[SubmittedCell]:
     cells = [_cell(cell) for cell in notebook["cells"] if isinstance(cell, dict)]
     if sum(len(cell.source) for cell in cells) > MOST_SOURCE:
         raise Unreadable(f"has more than {MOST_SOURCE:,} characters of code and text")
+    lines = (cell.source.count("\n") for cell in cells if cell.kind == "code")
+    if sum(count for count in lines if count <= statements.MOST_LINES) > MOST_LINES:
+        raise Unreadable(f"has more than {MOST_LINES:,} lines of code")
     return cells
 
 
@@ -111,7 +119,7 @@ def signature(cells: Iterable[tuple[str, str]]) -> Signature:
     """From each cell's (kind, source)."""
     texts, names = set(), set[str]()
     for kind, source in cells:
-        texts.add(binascii.crc32(squeezed(source).encode()))
+        texts.add(notebooks.fingerprint(source))
         names.update(re.findall(r"^def +(\w+)", source, re.M) if kind == "code" else ())
     return Signature(frozenset(texts - {0}), frozenset(names))
 
@@ -124,19 +132,14 @@ def require_assignment(
 ) -> None:
     """Raise `Unreadable` unless these cells are work on this assignment."""
     texts, names = signature((cell.kind, cell.source) for cell in cells)
-    answered = names & answers
-    if len(answered) * 2 < len(answers) or not answers:
-        likeness = {name: len(texts & other.texts) for name, other in others.items()}
-        if likeness and likeness[rival := max(likeness, key=likeness.__getitem__)] > len(
-            texts & own.texts
-        ):
-            raise Unreadable(f"is the notebook of {rival}")
-        if not (answered or texts & own.texts or any(defined(c.source) & answers for c in cells)):
-            raise Unreadable("holds nothing of this assignment")
-
-
-def squeezed(source: str) -> str:
-    return "".join(source.split())
+    if 2 * len(names & answers) >= max(len(answers), 1):
+        return  # whatever notebook it was written in
+    likeness = {"": len(texts & own.texts)}
+    likeness |= {name: len(texts & other.texts) for name, other in others.items()}
+    if rival := max(likeness, key=likeness.__getitem__):
+        raise Unreadable(f"is the notebook of {rival}")
+    if not likeness[""] and not any(statements.defined(cell.source) & answers for cell in cells):
+        raise Unreadable("holds nothing of this assignment")
 
 
 def clean(text: str) -> str:
@@ -161,6 +164,7 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
         clean(source),
         tuple(label for label in labels if isinstance(label, str)),
         attachments,
+        metadata.get(notebooks.RELEASED) == notebooks.fingerprint(clean(source)),
     )
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from glmcourse import notebooks
 from glmcourse.grading.master import Master
-from glmcourse.grading.reading import SubmittedCell, squeezed
+from glmcourse.grading.reading import SubmittedCell
 from glmcourse.grading.recognise import Match, Recogniser, is_prose
 from glmcourse.grading.statements import defined
+from glmcourse.notebooks import squeezed
 
 _STRAYS = "*No answer was found here. Elsewhere, the notebook has this text:*"
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from glmcourse import notebooks
 from glmcourse.grading.master import Master
-from glmcourse.grading.reading import SubmittedCell, squeezed
+from glmcourse.grading.reading import SubmittedCell
 from glmcourse.grading.statements import defined, parse
+from glmcourse.notebooks import squeezed
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ class Recogniser:
             index = likeliest(same)
             retyped = (cell.kind == "code") != (self._cells[index]["cell_type"] == "code")
             return Match(cell, index, True, index == label, retyped)
+
+        if cell.as_released:
+            return Match(cell, label, untouched=True, labelled=label is not None)
 
         retyped = cell.kind != "code" and (code := self._as_code(cell, label, answered)) != ""
         if retyped:

@@ -55,9 +55,8 @@ class Session(Peer):
             self._pid = server.start(theirs, self._scratch, sizes)
         self._checked = time.monotonic()
         self._ended: Closed | None = None
-        self.spent = 0.0
-        """Seconds charged so far, to within a tick for each step."""
-        self.begin_step()
+        self._cpu = self._waited = 0.0
+        self._begin_step()
         try:
             self.ask("get", [])
         except Closed:
@@ -67,20 +66,22 @@ class Session(Peer):
                 "check the machine's free memory and its limits on processes."
             ) from None
 
-    def begin_step(self) -> None:
-        """Restart the clocks, for one statement or one test."""
-        self._cpu_at_start: float | None = None
-        self._cpu = self._waited = 0.0
-        self._in_step = time.monotonic()
+    @property
+    def spent(self) -> float:
+        """Seconds of CPU time and of waiting, to within a tick."""
+        return self._cpu + self._waited
+
+    def _begin_step(self) -> None:
+        self._cpu_before: float | None = None  # read at the first tick, which most steps never see
+        self._waited_before, self._in_step = self._waited, time.monotonic()
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """Raises `Closed` if the process ended, even where a test's bare `except` caught that."""
-        self.begin_step()
+        """One statement or test. Raises `Closed` if the process ended, though a test caught it."""
+        self._begin_step()
         try:
             yield
         finally:
-            self.spent += self._cpu + self._waited
             if self._ended:
                 raise self._ended
 
@@ -100,16 +101,16 @@ class Session(Peer):
         elapsed, self._checked = now - max(self._checked, self._in_step), now
         process = psutil.Process(self._pid)
         with process.oneshot():
-            cpu, running = sum(process.cpu_times()[:2]), process.status() == psutil.STATUS_RUNNING
-        if self._cpu_at_start is None:
-            self._cpu_at_start = cpu
-        self._cpu = cpu - self._cpu_at_start
+            self._cpu = sum(process.cpu_times()[:2])
+            running = process.status() == psutil.STATUS_RUNNING
+        if self._cpu_before is None:
+            self._cpu_before = self._cpu
         # A process that could run is starved, not blocked; a long gap means we were the slow one.
         self._waited += 0 if running else min(elapsed, 2 * _TICK)
         limits = self._limits
-        if self._cpu > limits.cpu_seconds:
+        if self._cpu - self._cpu_before > limits.cpu_seconds:
             raise OverLimit(f"used more than {limits.cpu_seconds:g} s of CPU time")
-        if self._waited > limits.wait_seconds:
+        if self._waited - self._waited_before > limits.wait_seconds:
             raise OverLimit(f"waited for more than {limits.wait_seconds:g} s")
         if self._disk_is_over():
             raise OverLimit(f"wrote more than {limits.disk_mb:g} MB or {_MOST_FILES} files")

@@ -11,13 +11,17 @@ import symtable
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from tokenize import TokenError
 from typing import Literal
 
-MOST_CHARACTERS = 200_000
+MOST_CHARACTERS, MOST_LINES = 200_000, 3000
 """A longer cell is not run."""
 
+ANY_NAME = "*"
+"""What `from module import *` changes."""
+
 _FILE = "<cell>"
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_UNPARSABLE = (SyntaxError, ValueError, RuntimeError, MemoryError, LookupError, TokenError)
 _FOREIGN_BODY = re.compile(
     r"\s*%%(writefile|file|bash|sh|script|html|markdown|latex|j\w+|svg)\b", re.I
 )
@@ -45,7 +49,7 @@ class Statement:
 
 @functools.lru_cache(maxsize=512)
 def parse(source: str) -> tuple[Statement, ...]:
-    if len(source) > MOST_CHARACTERS:
+    if len(source) > MOST_CHARACTERS or source.count("\n") > MOST_LINES:
         return (Statement("", 1, "broken"),)
     if not _FOREIGN_BODY.match(source):
         # `%%time` and `%time` would hide from us what their code defines.
@@ -65,7 +69,9 @@ def _statements(source: str, first_line: int) -> tuple[Statement, ...]:
     """Raises unless all of `source` parses, as Python or as IPython."""
     try:
         tree = ast.parse(source, _FILE)
-    except SyntaxError:
+    except SyntaxError as error:
+        if "f-string" in error.msg and (mended := _without_print(source, error.lineno or 1)):
+            return _statements(mended, first_line)
         if not re.search(r"^\s|[%!?]|>>>|^In \[", source, re.M):
             raise
         from IPython.core.inputtransformer2 import TransformerManager
@@ -87,6 +93,13 @@ def _statements(source: str, first_line: int) -> tuple[Statement, ...]:
     )
 
 
+def _without_print(source: str, line: int) -> str:
+    """A debug print may use the f-strings of a newer Python than the grader's."""
+    lines = source.split("\n")
+    lines[line - 1], found = re.subn(r"^(\s*)print\(.*\)\s*$", r"\1pass", lines[line - 1])
+    return "\n".join(lines) if found else ""
+
+
 def _salvage(source: str) -> Iterator[Statement]:
     """Keep the parts of a cell that parse, around those that do not."""
     lines = source.split("\n")
@@ -98,29 +111,24 @@ def _salvage(source: str) -> Iterator[Statement]:
     starts.append(len(lines))
     first = 0
     while first < len(starts) - 1:
-        # A string or a bracket can hold lines that look like the start of a statement.
-        for last in range(first + 1, min(first + _MOST_PIECES, len(starts))):
-            piece = "\n".join(lines[starts[first] : starts[last]])
-            try:
-                yield from _statements(piece, starts[first] + 1)
-            except _UNPARSABLE as error:
-                if re.search("never closed|unterminated triple", str(error)):
-                    continue
-            else:
-                first = last
+        statements, first = _next_statements(lines, starts, first)
+        yield from statements
+
+
+def _next_statements(
+    lines: list[str], starts: list[int], first: int
+) -> tuple[tuple[Statement, ...], int]:
+    # A string or a bracket can hold lines that look like the start of a statement.
+    for last in range(first + 1, min(first + _MOST_PIECES, len(starts))):
+        piece = "\n".join(lines[starts[first] : starts[last]])
+        try:
+            return _statements(piece, starts[first] + 1), last
+        except _UNPARSABLE as error:
+            if not re.search("never closed|unterminated triple", str(error)):
                 break
-            yield from _broken(lines, starts[first], starts[first + 1])
-            first += 1
-            break
-        else:
-            yield from _broken(lines, starts[first], starts[first + 1])
-            first += 1
-
-
-def _broken(lines: list[str], start: int, end: int) -> Iterator[Statement]:
-    piece = "\n".join(lines[start:end])
+    piece = "\n".join(lines[starts[first] : starts[first + 1]])
     names = frozenset(re.findall(r"^(?:def|class) +(\w+)", piece, re.M))
-    yield Statement(piece, start + 1, "broken", names)
+    return (Statement(piece, starts[first] + 1, "broken", names),), first + 1
 
 
 def _analyse(source: str, line: int, nodes: list[ast.stmt]) -> Statement:
@@ -134,6 +142,8 @@ def _analyse(source: str, line: int, nodes: list[ast.stmt]) -> Statement:
         reads.update(symbol.get_name() for symbol in shared if symbol.is_referenced())
         changes.update(symbol.get_name() for symbol in shared if symbol.is_assigned())
     kind = _kind(nodes)
+    if kind == "import" and "*" in source:
+        changes.add(ANY_NAME)
     if kind in ("expression", "other"):
         changes.update(name for node in nodes for name in _modified(node))
         reads.update(changes)

@@ -1,5 +1,7 @@
 """The student's process: runs statements and calls functions as the judge asks."""
 
+import __future__
+
 import ast
 from typing import Any
 
@@ -12,6 +14,9 @@ from glmcourse.sandbox.wire import Peer
 from glmkit import trouble
 from glmkit.checking import probes
 
+# As under Python 3.14, or after a `from __future__` line in the student's notebook.
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+
 
 class Runner(Peer):
     def __init__(self, channel: Any, shell: Any) -> None:
@@ -21,16 +26,13 @@ class Runner(Peer):
 
     def do_run(self, source: str, file: str, line: int, echo: bool) -> None:
         """Run one statement. With `echo`, show its value as a cell's last line does."""
-        padded = "\n" * (line - 1) + source
-        if not echo:
-            exec(compile(padded, file, "exec"), self._names)
-            return
-        *first, last = ast.parse(padded, file).body
-        assert isinstance(last, ast.Expr)
-        exec(compile(ast.Module(first, []), file, "exec"), self._names)
-        value = eval(compile(ast.Expression(last.value), file, "eval"), self._names)
-        if value is not None:
-            display(value)
+        body = ast.parse("\n" * (line - 1) + source, file).body
+        last = body.pop() if echo else None
+        exec(compile(ast.Module(body, []), file, "exec", _LAZY_ANNOTATIONS), self._names)
+        if isinstance(last, ast.Expr):
+            value = eval(compile(ast.Expression(last.value), file, "eval"), self._names)
+            if value is not None:
+                display(value)
 
     def do_outputs(self) -> list[list[str]]:
         """End a cell: draw its figures, and hand over all that it showed."""

@@ -44,6 +44,8 @@ def difference(
 
 def numbers(value: Any) -> np.ndarray | None:
     """The value as an array of floats, if it is a rectangular block of numbers."""
+    if _holds_text(value):  # numpy would pad every item to the longest
+        return None
     try:
         array = np.asarray(value)
         if type(value) is int:
@@ -51,6 +53,12 @@ def numbers(value: Any) -> np.ndarray | None:
     except (ValueError, OverflowError):
         return None
     return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_text, value))
+    return isinstance(value, str) or (isinstance(value, np.ndarray) and value.dtype.kind in "SU")
 
 
 def _pairs(got: Any, expected: Any) -> list[tuple[Any, Any]] | Difference:

@@ -1,0 +1,118 @@
+"""The nine assignments themselves."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import nbclient
+import nbformat
+import pytest
+from support import ROOT
+
+from glmcourse import hidden, notebooks, release, samples
+from glmcourse.audit import audit
+from glmcourse.course import Course
+from glmcourse.exercise import Function
+from glmcourse.handout import Handout, rows
+from glmcourse.sandbox import confine
+from glmkit.checking import sheet, values
+
+COURSE = Course(ROOT)
+each_assignment = pytest.mark.parametrize("name", COURSE.assignments())
+
+
+def test_the_committed_release_is_current():
+    stale = release.stale(COURSE, COURSE.assignments())
+    assert [name for name in stale if not name.startswith("release/glmkit/")] == []
+
+
+def test_the_course_is_complete():
+    exercises = []
+    for name in COURSE.assignments():
+        exercises += hidden.declared(COURSE.exercises, name).values()
+        table = rows(json.loads(COURSE.notebook(name).read_bytes()))
+        assert sum(row.points for row in table) == 100
+        assert sum(row.written for row in table) in (1, 2)
+    assert len(COURSE.assignments()) == 9
+    assert len(exercises) >= 70
+    assert sum(not isinstance(exercise, Function) for exercise in exercises) >= 15
+
+
+@each_assignment
+def test_the_audit_passes(name):
+    assert audit(COURSE, name, not confine.unavailable(), seeds=2) == []
+
+
+@each_assignment
+def test_nothing_that_students_get_gives_an_answer_away(name, everything_released):
+    handout = Handout.make(COURSE, name)
+    secrets = [
+        "BEGIN SOLUTION",
+        "HIDDEN TESTS",
+        "glmcourse.hidden",
+        "Model answer",
+        "Marking guide",
+    ]
+    for cell in handout.solution["cells"]:
+        if notebooks.is_answer(cell):
+            [body] = re.findall(r"BEGIN SOLUTION\n(.*)### END", notebooks.text(cell), re.S)
+            secrets.append(body)
+        elif notebooks.is_solution(cell):
+            assert "Marking guide" in notebooks.text(cell)
+            secrets += [line for line in notebooks.text(cell).splitlines() if len(line) > 60]
+    for exercise in hidden.declared(COURSE.exercises, name).values():
+        public = json.dumps(values.encode(exercise.spec(None).cases))
+        drawn = json.dumps(values.encode(exercise.spec(COURSE.seed).cases))
+        inputs = [token for token in re.findall(r"[\w+/.]{17,}", drawn) if token not in public]
+        other_seed = json.dumps(values.encode(exercise.spec(0).cases))
+        secrets += [token for token in inputs if token not in other_seed]
+    assert [s for s in secrets if notebooks.squeezed(s) in everything_released] == []
+
+
+@pytest.fixture(scope="module")
+def everything_released():
+    files = release.read_tree(ROOT / "release") | release.read_tree(ROOT / "course" / "glmkit")
+    texts = (
+        "".join(map(notebooks.text, json.loads(content)["cells"]))
+        if name.endswith(".ipynb")
+        else content.decode()
+        for name, content in files.items()
+    )
+    return notebooks.squeezed("".join(texts))
+
+
+@each_assignment
+def test_run_all_on_the_untouched_notebook_only_waits(name):
+    folder = ROOT / "release" / name
+    notebook = nbformat.read(folder / f"{name}.ipynb", 4)
+    nbclient.execute(notebook, cwd=str(folder))
+    for cell in notebook.cells:
+        shown = [output.get("data", {}).get("text/plain", "") for output in cell.get("outputs", ())]
+        assert not any(text.startswith("✗") for text in shown), cell.source
+        assert not any(output.get("name") == "stderr" for output in cell.get("outputs", ()))
+        if notebooks.is_test(cell):
+            assert shown[0].startswith("… Waiting for Exercise")
+    assert shown[0].startswith("… 0 of ")
+
+
+def test_validate_reports_unsolved_work_and_passes_solved_work(mini, handout, tmp_path):
+    shutil.copy(mini.root / "release" / "mini" / sheet.FILE, tmp_path)
+    (tmp_path / "half.ipynb").write_bytes(
+        notebooks.to_bytes(samples.submission(handout, {"slope": None}))
+    )
+    command = [sys.executable, "-m", "nbgrader", "validate", "half.ipynb"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "VALIDATION FAILED ON 1 CELL(S)" in report
+    assert 'check("slope")' in report
+
+
+@each_assignment
+def test_no_provided_cell_defines_an_answer_of_any_assignment(name):
+    answers = {a for each in COURSE.assignments() for a in hidden.declared(COURSE.exercises, each)}
+    for cell in Handout.make(COURSE, name).release["cells"]:
+        if cell["cell_type"] == "code" and not notebooks.is_answer(cell):
+            nodes = ast.walk(ast.parse(cell["source"]))
+            assert not answers & {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
