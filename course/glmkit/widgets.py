@@ -113,11 +113,13 @@ class Explorer:
 
         # One image whose bytes are swapped: an Output widget would blank between frames.
         self._image = ipywidgets.Image(
-            tooltip=alt, layout={"width": f"{plots.shown_width(fig)}px", "max_width": "100%"}
+            layout={"width": f"{plots.shown_width(fig)}px", "max_width": "100%"}
         )
         self._text = ipywidgets.HTML()
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
-        self.view = ipywidgets.VBox([panel, self._image, self._text])
+        # The description goes on a frame: an Image with a tooltip fails to render in JupyterLab.
+        frame = ipywidgets.Box([self._image], tooltip=alt, layout={"align_items": "flex-start"})
+        self.view = ipywidgets.VBox([panel, frame, self._text])
         for control in controls.values():
             control.observe(self._on_change, "value")
         self._redraw()
