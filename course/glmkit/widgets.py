@@ -117,9 +117,7 @@ class Explorer:
         )
         self._text = ipywidgets.HTML()
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
-        # The description goes on a frame: an Image with a tooltip fails to render in JupyterLab.
-        frame = ipywidgets.Box([self._image], tooltip=alt, layout={"align_items": "flex-start"})
-        self.view = ipywidgets.VBox([panel, frame, self._text])
+        self.view = ipywidgets.VBox([panel, self._image, self._text])
         for control in controls.values():
             control.observe(self._on_change, "value")
         self._redraw()
@@ -162,7 +160,9 @@ class Explorer:
             self._discard_frame()
         self.png = self._image.value = plots.canvas_png(self._canvas)
         edge = plots.ORANGE if self.error else "transparent"
+        # An Image widget has no alt text, and with a tooltip JupyterLab fails to render it.
         self._text.value = (
+            f'<div role="img" aria-label="{escape(self._alt)}"></div>'
             f'<div role="status" style="white-space: pre-wrap; line-height: 1.5; min-height: 3em;'
             f' padding-left: 8px; border-left: 4px solid {edge}">{escape(self.caption)}</div>'
         )

@@ -46,7 +46,7 @@ def test_moving_a_slider_redraws_the_figure(notebook, start_lab, page):
     fill_in_solutions(notebook)
     assert "10 of 10" in run_all(page, start_lab(notebook.parent), notebook)
     widget = page.locator(".widget-vbox")
-    figure, caption = widget.locator("img"), widget.get_by_role("status")
+    figure, caption = widget.locator("img.widget-image"), widget.get_by_role("status")
     assert "J = 98,099." in caption.inner_text()
     before = figure.screenshot()
 
