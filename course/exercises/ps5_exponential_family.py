@@ -1,0 +1,186 @@
+"""ps5: the normaliser and its derivatives, in numbers. The forms are in `_ps5_derivations`."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from glmcourse.exercise import Case, Code, Function
+
+from ._ps5_derivations import (
+    bernoulli_form,
+    bernoulli_phi,
+    bernoulli_variance,
+    gaussian2_covariance,
+    gaussian2_form,
+    gaussian2_mean,
+    gaussian_form,
+    poisson_form,
+)
+
+__all__ = [
+    "bernoulli_form",
+    "bernoulli_phi",
+    "bernoulli_variance",
+    "gaussian2_covariance",
+    "gaussian2_form",
+    "gaussian2_mean",
+    "gaussian_form",
+    "poisson_form",
+]
+
+Rng = np.random.Generator
+
+
+# a as the normaliser
+
+
+def _families_as_tables(rng: Rng) -> Iterator[Case]:
+    counts = np.arange(30)
+    yield {"eta": rng.uniform(0.5, 2), "T": counts, "log_b": -special.gammaln(counts + 1)}
+    yield {"eta": -2, "T": rng.integers(-3, 4, 6), "log_b": rng.integers(-3, 4, 6)}
+    for sign in (1, -1):
+        T = 1500 + rng.normal(size=7)
+        yield {"eta": sign * rng.uniform(1, 2), "T": T, "log_b": rng.normal(size=7)}
+    # The largest term is not the one with the largest ηT, nor the one with the largest b.
+    T, log_b = np.array([0, 2000, 2000, 4000]), np.array([0, -1000, -1000, -9000])
+    yield {"eta": rng.uniform(0.95, 1.05), "T": T, "log_b": log_b + rng.normal(size=4)}
+
+
+log_normaliser = Function(
+    "log_normaliser",
+    expected=lambda eta, T, log_b: special.logsumexp(log_b + eta * T),
+    examples=[
+        {"eta": 0.0, "T": np.array([1.0, 2, 3, 4, 5, 6]), "log_b": np.zeros(6)},
+        {"eta": 0.5, "T": np.array([0.0, 2, 4]), "log_b": np.array([0.0, -1, -3])},
+        {"eta": 2.0, "T": np.array([500.0, 501]), "log_b": np.zeros(2)},
+        {"eta": -2.0, "T": np.array([500.0, 501]), "log_b": np.zeros(2)},
+        {"eta": 1, "T": np.array([2, 1000]), "log_b": np.array([0, -3000])},
+    ],
+    inputs=_families_as_tables,
+    rtol=1e-9,
+)
+
+
+@log_normaliser.mistake(
+    "The formula is right, but exp overflows above about 709 and gives 0 below about −745. "
+    "Take the largest exponent out of the sum first."
+)
+def sum_overflows(eta: Any, T: Any, log_b: Any) -> Any:
+    return np.log(np.sum(np.exp(log_b + eta * T)))
+
+
+@log_normaliser.mistake("You took the largest exponent out of the sum, but never added it back.")
+def shift_not_restored(eta: Any, T: Any, log_b: Any) -> Any:
+    exponents = log_b + eta * T
+    return np.log(np.sum(np.exp(exponents - exponents.max())))
+
+
+@log_normaliser.mistake("Your shift looks at ηT alone. The whole exponent includes log b.")
+def shift_without_b(eta: Any, T: Any, log_b: Any) -> Any:
+    shift = np.max(eta * T)
+    return shift + np.log(np.sum(np.exp(log_b + eta * T - shift)))
+
+
+@log_normaliser.mistake("b is left out. Each term of the sum is weighted by its own b(y).")
+def b_ignored(eta: Any, T: Any, log_b: Any) -> Any:
+    return special.logsumexp(eta * T)
+
+
+@log_normaliser.mistake("This is the sum itself; a is its logarithm.")
+def logarithm_left_out(eta: Any, T: Any, log_b: Any) -> Any:
+    return np.sum(np.exp(log_b + eta * T))
+
+
+@log_normaliser.alternative
+def one_term_at_a_time(eta: Any, T: Any, log_b: Any) -> Any:
+    total = -math.inf
+    for t, weight in zip(T, log_b, strict=True):
+        total = np.logaddexp(total, weight + eta * t)
+    return total
+
+
+def _differences(a: Callable[[float], float], eta: float, eps: float) -> tuple[float, float]:
+    values = [a(eta - eps), a(eta), a(eta + eps)]
+    return np.gradient(values, eps)[1], np.diff(values, 2)[0] / eps**2
+
+
+def _curves(rng: Rng) -> Iterator[Case]:
+    yield {"a": Code("np.cosh"), "eta": rng.uniform(-2, -0.5), "eps": rng.uniform(0.2, 0.6)}
+    yield {"a": Code("lambda eta: eta**5 - eta**2"), "eta": rng.uniform(1, 2), "eps": 0.01}
+    yield {"a": Code("lambda eta: float(np.sin(eta))"), "eta": int(rng.integers(1, 6)), "eps": 1}
+
+
+slope_and_curvature = Function(
+    "slope_and_curvature",
+    expected=_differences,
+    examples=[
+        {"a": Code("lambda eta: eta**3"), "eta": 2.0, "eps": 0.5},
+        {"a": Code("lambda eta: eta**4"), "eta": -1.0, "eps": 0.1},
+    ],
+    inputs=_curves,
+)
+
+
+@slope_and_curvature.mistake("The slope looks only to the right of η. Use η − ε and η + ε.")
+def one_sided_slope(a: Any, eta: float, eps: float) -> Any:
+    return (a(eta + eps) - a(eta)) / eps, (a(eta + eps) - 2 * a(eta) + a(eta - eps)) / eps**2
+
+
+@slope_and_curvature.mistake("The slope is twice too large: η − ε and η + ε are 2ε apart.")
+def width_halved(a: Any, eta: float, eps: float) -> Any:
+    return (a(eta + eps) - a(eta - eps)) / eps, (a(eta + eps) - 2 * a(eta) + a(eta - eps)) / eps**2
+
+
+@slope_and_curvature.mistake(
+    "The curvature needs two divisions by ε: one to make each slope, and one for their difference."
+)
+def divided_once(a: Any, eta: float, eps: float) -> Any:
+    left, right = a(eta - eps), a(eta + eps)
+    return (right - left) / (2 * eps), (right - 2 * a(eta) + left) / eps
+
+
+@slope_and_curvature.alternative
+def parabola_through_three_points(a: Any, eta: float, eps: float) -> Any:
+    square, linear, _ = np.polyfit([-1, 0, 1], [a(eta + k * eps) for k in (-1, 0, 1)], 2)
+    return np.array([linear / eps, 2 * square / eps**2])
+
+
+# The same moments from draws
+
+
+def _draws(rng: Rng) -> Iterator[Case]:
+    for m, k in [(9, 2), (25, 4), (2, 3)]:
+        yield {"T": rng.normal(size=(m, k)) @ rng.normal(size=(k, k)) + rng.uniform(1, 5, k)}
+    yield {"T": rng.integers(-5, 12, size=(7, 2))}
+
+
+sample_moments = Function(
+    "sample_moments",
+    expected=lambda T: (T.mean(axis=0), np.cov(T, rowvar=False, ddof=0)),
+    examples=[{"T": np.array([[0.0, 0], [1, 1], [1, 1], [2, 4]])}],
+    inputs=_draws,
+)
+
+
+@sample_moments.mistake("This divides by m − 1, as `np.cov` does by default. The task asks for m.")
+def divided_by_m_minus_one(T: Any) -> Any:
+    return T.mean(axis=0), np.cov(T.T)
+
+
+@sample_moments.mistake("The products are taken without subtracting the mean from each row first.")
+def not_centred(T: Any) -> Any:
+    return T.mean(axis=0), T.T @ T / len(T)
+
+
+@sample_moments.mistake("This compares draws with draws, so it is m by m. Compare the k columns.")
+def rows_for_columns(T: Any) -> Any:
+    return T.mean(axis=0), np.cov(T, ddof=0)
+
+
+@sample_moments.alternative
+def mean_product_less_product_of_means(T: Any) -> Any:
+    mean = sum(T) / len(T)
+    return list(mean), sum(np.outer(row, row) for row in T) / len(T) - np.outer(mean, mean)
