@@ -1,11 +1,52 @@
-"""To come."""
+"""Unpack a Canvas, Moodle or Blackboard download, or plain folders, into submitted/."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from glmcourse import commands
+from glmcourse.words import count, some
 
 
 def configure(parser: ArgumentParser) -> None:
-    pass
+    commands.add_assignment(parser)
+    parser.add_argument("source", metavar="ZIP_OR_DIR", type=Path, help="the download")
+    parser.add_argument(
+        "--roster",
+        metavar="CSV",
+        type=Path,
+        help="ids and names, a Canvas gradebook export or a Moodle grading worksheet",
+    )
 
 
 def run(arguments: Namespace) -> None:
-    raise NotImplementedError
+    course = commands.here()
+    name = course.assignment(arguments.assignment)
+    from glmcourse.lms.collecting import collect
+
+    summary = collect(course, name, arguments.source, arguments.roster)
+    older = [student for student, outcome in summary.outcomes.items() if outcome == "older"]
+    lists = {
+        "Refused": summary.refused,
+        "Unmatched, and not collected": summary.unmatched,
+        "Absent": [f"{p.id} {p.first_name} {p.last_name}".strip() for p in summary.absent],
+        "Older than what was collected before, and not to be graded": older,
+    }
+    for title, lines in lists.items():
+        if lines:
+            print(f"{title} ({len(lines)}):", *lines, sep="\n  ")
+    if summary.with_earlier or {"replaced", "older"} & set(summary.outcomes.values()):
+        print(f"Earlier attempts are kept in .glmcourse/collected/{name}/attempts/.")
+    if untimed := summary.untimed:
+        whose = "" if len(untimed) == len(summary.outcomes) else f" for {some(untimed)}"
+        print(f"The download has no times{whose}, so no late penalty can apply.")
+    if summary.late:
+        print(
+            f"Canvas calls these late: {some(summary.late)}. Use its own late policy, or enter "
+            "their times with `glmcourse deadline`."
+        )
+    for note in summary.notes:
+        print(note)
+    print(
+        f"{name}: {count(len(summary.outcomes), 'submission')} from {summary.system} "
+        f"({summary.counts()}). Next: `glmcourse grade {arguments.assignment}`."
+    )
