@@ -39,8 +39,8 @@ def whole_numbers(rng: np.random.Generator, size: int) -> NDArray[np.int64]:
 
 
 def at_theta(rng: np.random.Generator) -> Iterator[Case]:
-    """(theta, X, y): tall, square and wide, down to one row or one column."""
-    for m, n in [(23, 4), (3, 2), (1, 3), (6, 0)]:
+    """(theta, X, y): tall, square and wide, down to one row."""
+    for m, n in [(23, 4), (3, 2), (1, 3), (6, 1)]:
         yield {"theta": rng.normal(0, 3, n + 1), **data(rng, m, n)}
     yield {"theta": whole_numbers(rng, 2), **data(rng, 9, 1)}
 

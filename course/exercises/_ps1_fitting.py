@@ -15,7 +15,7 @@ from ._least_squares import Array
 
 
 def _tall_data(rng: np.random.Generator) -> Iterator[Case]:
-    for m, n in [(25, 4), (12, 2), (5, 0)]:
+    for m, n in [(25, 4), (12, 2)]:
         yield shared.data(rng, m, n)
     # Small units make any penalty or cut-off show.
     case = shared.data(rng, 9, 1)

@@ -70,7 +70,10 @@ def _without_y(cases: Any) -> list[Case]:
 hypothesis = Function(
     "hypothesis",
     expected=glmlib.hypothesis,
-    examples=_without_y(shared.AT_THETA),
+    examples=[
+        *_without_y(shared.AT_THETA),
+        {"theta": np.array([1.0, 2]), "X": np.array([[1.0, 3]])},
+    ],
     inputs=lambda rng: _without_y(shared.at_theta(rng)),
 )
 

@@ -103,7 +103,7 @@ def descent_explorer(cost: Function, batch_gradient_descent: Function) -> Explor
     fig, (contours, curve) = plots.figure(2)
     draw_contours(contours, cost, X, y)
     contours.set_title("The path of θ")
-    curve.set(xlabel="step", ylabel="J", yscale="log", xlim=(-2, 102), ylim=(2e5, 1e8))
+    curve.set(xlabel="step", ylabel="J", yscale="log", xlim=(-2, 82), ylim=(2e5, 1e8))
     curve.set_title("The learning curve")
 
     def draw(alpha: float, steps: int, intercept: float, slope: float) -> str:
@@ -113,11 +113,11 @@ def descent_explorer(cost: Function, batch_gradient_descent: Function) -> Explor
         _draw_path(curve, np.c_[np.arange(steps + 1), J])
         verdict = "" if J[-1] <= J[-2] * (1 + 1e-12) else "  J is not falling: this run diverges."
         intercept, slope = path[-1]
-        return f"After step {steps}: θ = ({intercept:.4g}, {slope:.4g}), J = {J[-1]:,.7g}.{verdict}"
+        return f"After step {steps}: θ = ({intercept:.4g}, {slope:.4g}), J = {J[-1]:,.6g}.{verdict}"
 
     controls = {
         "alpha": log_slider("learning rate α", 1e-5, 1e-2, value=10**-2.9, step=0.02),
-        "steps": slider("steps", 1, 100, value=40, step=1),
+        "steps": slider("steps", 1, 80, value=40, step=1),
         "intercept": slider("start θ₀", *INTERCEPTS, value=int(_START[0]), step=5),
         "slope": slider("start θ₁", *SLOPES, value=110, step=5),
     }
@@ -188,7 +188,7 @@ def race_explorer(
     curve.plot([], [], "s-", color=plots.INK, markersize=4, label="batch, α = 0.001")
     curve.plot([], [], "o-", color=plots.RED, markersize=4, label="stochastic")
     curve.legend(frameon=False, loc="upper right")
-    curve.set(xlabel="rows seen", ylabel="J over all 400 houses", title="The cost of the work done")
+    curve.set(xlabel="rows seen", ylabel="J over all 400 houses", title="J against the work done")
     curve.set(yscale="log", xlim=(-60, most_passes * m + 60), ylim=(3e5, 1.2e7))
     batch = _path(batch_gradient_descent, X, y, _START, [(0.001, 1)] * most_passes)
     J_batch = _costs(cost, batch, X, y)
@@ -203,9 +203,10 @@ def race_explorer(
         _draw_path(contours, path)
         _draw_path(contours, batch[: passes + 1], plots.INK, "s")
         _draw_path(curve, np.c_[stride * np.arange(len(J)), J])
+        outcome = f"J = {J[-1]:,.0f}" if J[-1] < 1e12 else "descent has diverged"
         return (
-            f"After {passes * m:,} rows: batch J = {J_batch[passes]:,.0f}, "
-            f"stochastic J = {J[-1]:,.6g}. A red dot marks every {stride}th update."
+            f"After {passes * m:,} rows: batch J = {J_batch[passes]:,.0f}; "
+            f"stochastic {outcome}. A round dot marks every {stride}th update."
         )
 
     controls = {
