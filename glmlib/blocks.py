@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, reduce
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, reduce
+from math import ceil
 from operator import add
 from typing import Any, TypeVar
 
@@ -15,8 +17,8 @@ from glmlib.arrays import Array
 Block = TypeVar("Block")
 
 BLOCK_ENTRIES = 2**18
+BLOCK_ROWS = 2**15
 _MAX_THREADS = 8
-_blas_limit = threading.Lock()  # The limit is process-wide, so only one caller may hold it.
 
 
 class Design:
@@ -71,8 +73,8 @@ class Design:
 
 def row_slices(rows: int, columns: int) -> list[slice]:
     """Blocks of nearly equal size that cover the rows."""
-    longest = min(max(BLOCK_ENTRIES // max(columns, 1), 4 * columns), 2**15)
-    length = -(-rows // -(-rows // longest))
+    longest = max(1, min(BLOCK_ENTRIES // columns, BLOCK_ROWS))
+    length = ceil(rows / ceil(rows / longest))
     return [slice(start, start + length) for start in range(0, rows, length)]
 
 
@@ -85,11 +87,9 @@ def add_up(function: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
     def subtotal(share: Sequence[Block]) -> Any:
         return reduce(add, map(function, share))
 
-    with _blas_limit:
-        blas = _blas()
-        allowed = min((library["num_threads"] for library in blas.info()), default=1)
-        threads = min(allowed, len(blocks), _MAX_THREADS)
-        with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+    with _SERIAL_BLAS as allowed:
+        threads = min(allowed, len(blocks) // 2, _MAX_THREADS)
+        with ThreadPoolExecutor(threads) as pool:
             others = [pool.submit(subtotal, blocks[k::threads]) for k in range(1, threads)]
             return sum((other.result() for other in others), subtotal(blocks[::threads]))
 
@@ -105,6 +105,43 @@ def fill(out: Array, function: Callable[[slice], Array], columns: int) -> Array:
     return out
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:
+    """Hold BLAS to one thread, unless the matrix is too small for it to use more.
+
+    On products this narrow its threads gain nothing, and on a busy machine they wait on each
+    other for fifty times as long as the work takes.
+    """
+    return _SERIAL_BLAS if rows * columns > 4000 else nullcontext()
+
+
+class _SerialBlas:
+    """The limit is process-wide: the first caller in sets it, and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.callers = 0
+        self.before: list[int] = []
+
+    @cached_property
+    def libraries(self) -> list[Any]:
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> int:
+        """The number of threads that BLAS was allowed."""
+        with self.lock:
+            if not self.callers:
+                self.before = [library.num_threads for library in self.libraries]
+                for library in self.libraries:
+                    library.set_num_threads(1)
+            self.callers += 1
+            return min(self.before, default=1)
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            if not self.callers:
+                for library, threads in zip(self.libraries, self.before, strict=True):
+                    library.set_num_threads(threads)
+
+
+_SERIAL_BLAS = _SerialBlas()

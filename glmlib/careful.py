@@ -40,6 +40,10 @@ def maximise(
     else:  # There may be several local maxima.
         starts = list(starting_points(objective, (0.0, 0.8, 0.999)))
     runs = [_newton(start) for start in starts]
+    if objective.model.family is families.dirichlet:
+        # One far row, fitted exactly, can make this likelihood unbounded. The estimate is then
+        # the interior maximum, if there is one, as it is for a mixture.
+        runs = [run for run in runs if run.converged] or runs
     run = min(runs, key=_rank)
     if not (objective.model.convex or objective.model.bounded):
         _require_no_runaway(run, original, basis, labels, intercept)

@@ -21,6 +21,7 @@ from glmlib.objective import Objective
 
 # About as many updates as Python does in the time that compiling takes.
 WORTH_COMPILING = 200_000
+_GATHERED = 2048
 
 Loop = Callable[..., None]
 _loops: dict[Model, Loop | None] = {}
@@ -59,8 +60,17 @@ class Sweeper:
             return theta
         if self.model not in _loops and max(self.planned_rows, self.rows_seen) >= WORTH_COMPILING:
             _loops[self.model] = _compile(self.model) if find_spec("numba") else None
-        (_loops.get(self.model) or loop)(*self.arrays, theta, order, alphas)
+        loop = _loops.get(self.model) or loop
+        # Rows gathered in bulk come from memory side by side, where the loop would wait for each.
+        for first in range(0, len(order), _GATHERED):
+            rows = order[first : first + _GATHERED]
+            gathered = [_gather(array, rows) for array in self.arrays]
+            loop(*gathered, theta, np.arange(len(rows)), alphas[first : first + _GATHERED])
         return theta
+
+
+def _gather(array: Array, rows: Array) -> Array:
+    return array.take(rows, axis=0) if array.strides[0] else np.full(len(rows), array[0])
 
 
 def _compile(model: Model) -> Loop | None:
@@ -102,12 +112,14 @@ def _teach(function: Callable[..., Any]) -> None:
 
     register_jitable(error_model="numpy")(function)
     names = inspect.getclosurevars(function)
-    for value in (*names.nonlocals.values(), *names.globals.values()):
+    used = [*names.nonlocals.values(), *names.globals.values()]
+    if any(value is special for value in used):
+        used += [getattr(special, name, None) for name in function.__code__.co_names]
+    for value in used:
         if inspect.isfunction(value):
             _teach(value)
-    for name in function.__code__.co_names:
-        if special in names.globals.values() and isinstance(getattr(special, name, 0), np.ufunc):
-            _teach_special(name)
+        elif isinstance(value, np.ufunc) and value is getattr(special, value.__name__, None):
+            _teach_special(value.__name__)
 
 
 @cache

@@ -83,6 +83,10 @@ class Basis:
     """0 for the column of ones, and everywhere if there is no such column."""
     matrix: Array
 
+    @classmethod
+    def identity(cls, columns: int) -> "Basis":
+        return cls(np.zeros(columns), np.eye(columns))
+
     def columns(self, design: Design) -> Array:
         def block(rows: slice) -> Array:
             X = design.X[rows] - self.centre[design.ones :]

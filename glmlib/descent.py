@@ -9,13 +9,14 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import ceil
 
 import numpy as np
 
 from glmlib import careful, quick, solvers
 from glmlib.arrays import Array
 from glmlib.compiled import Sweeper
-from glmlib.conditioning import Basis, Inverse, invert_hessian
+from glmlib.conditioning import Basis, Inverse, by_cholesky, invert_hessian
 from glmlib.errors import ConvergenceError, GLMError
 from glmlib.objective import Objective, Point
 from glmlib.safeguards import TOLERANCE, Run, largest_change
@@ -37,9 +38,7 @@ class Survey:
 
     def error(self, point: Point) -> float:
         """How far z is from its value at the maximum, as `largest_change` measures it."""
-        return largest_change(
-            self.pilot.objective.at(point.theta), self.inverse.solve(point.gradient)
-        )
+        return largest_change(self.pilot, self.inverse.solve(point.gradient))
 
 
 def survey(original: Objective, labels: Labels, intercept: bool, standardise: bool) -> Survey:
@@ -52,11 +51,15 @@ def survey(original: Objective, labels: Labels, intercept: bool, standardise: bo
     run, basis = found
     pilot = run.objective.at(run.theta)
     if not standardise:
-        theta, basis = (
-            basis.restore(run.theta),
-            Basis(np.zeros(original.columns), np.eye(original.columns)),
+        pilot = (
+            Basis.identity(original.columns)
+            .express(original.thinned(stride))
+            .at(basis.restore(run.theta))
         )
-        pilot = basis.express(original.thinned(stride)).at(theta)
+        basis = Basis.identity(original.columns)
+    elif (change := _even_out(pilot)) is not None:
+        basis = Basis(basis.centre, basis.matrix @ change)
+        pilot = basis.express(original.thinned(stride)).at(np.linalg.solve(change, run.theta))
     objective = basis.express(original)
     inverse = invert_hessian(pilot)
     level = project(pilot.objective, guess_z(pilot.objective, 0.0))
@@ -64,6 +67,17 @@ def survey(original: Objective, labels: Labels, intercept: bool, standardise: bo
     if start is None or not start.possible:
         start = next(starting_points(objective, (0.0,)))
     return Survey(start, basis, pilot, stride, replace(inverse, root=inverse.root / stride**0.5))
+
+
+def _even_out(pilot: Point) -> Array | None:
+    """A further change of columns, where a few rows hold nearly all of the curvature."""
+    objective = pilot.objective
+    by_part = pilot.hessian(expected=True).reshape(
+        2 * (objective.columns, objective.size // objective.columns)
+    )
+    by_column = np.trace(by_part, axis1=1, axis2=3)
+    inverse = by_cholesky(by_column)
+    return inverse.root if inverse and np.linalg.cond(by_column) > 30 else None
 
 
 def batch(plan: Survey, alpha: float | None, max_steps: int) -> Run:
@@ -114,44 +128,46 @@ def stochastic(
     plan: Survey,
     alpha: float | None,
     decay: float | None,
-    batch_size: int,
+    batch_size: int | None,
     epochs: int | None,
     seed: int | None,
 ) -> Run:
     """SGD on freshly shuffled rows: for `epochs` passes, or else until it is near the maximum."""
     point, objective, rng = plan.start, plan.start.objective, np.random.default_rng(seed)
     rows = objective.rows
+    if (
+        batch_size is None
+    ):  # numba cannot compile the vector families, so they go faster in batches.
+        batch_size = rows // 500 + 1 if objective.model.family.vector else 1
     batch_size = min(batch_size, rows)
     rate, slowing = _schedule(plan, batch_size) if alpha is None else (alpha, 0.0)
     decay = slowing if decay is None else decay
     sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
-    updates = -(-rows // batch_size)
-    done, gap = 0, np.inf
+    updates = ceil(rows / batch_size)
+    done, gap, caution = 0, np.inf, 1.0
     limit = epochs or max(300, 400_000 // (updates + 20))
-    for _ in range(limit + 50):
-        alphas = rate / (1 + decay * np.arange(done * updates, (done + 1) * updates, dtype=float))
+    while done < limit and caution > 1e-30:
+        clock = np.arange(done * updates, (done + 1) * updates, dtype=float)
+        alphas = rate / (1 / caution + decay * clock)
         trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
-        last_gap, gap = gap, _standard_errors_away(plan, trial)
-        if not trial.possible or (
-            not gap < min(last_gap, rows**0.5) and _blown_up(trial, plan.start)
-        ):
+        trial_gap = _standard_errors_away(plan, trial)
+        if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
             if alpha is not None:
                 raise _diverged(alpha)
-            rate, decay, gap = rate / 2, decay / 2, last_gap
+            caution /= 4  # and take the epoch again
             continue
-        point, done = trial, done + 1
-        near = gap <= 0.1
+        point, gap, done, caution = trial, trial_gap, done + 1, min(1.0, 1.5 * caution)
         # Go on to a hundredth of a standard error for as long as that is cheap.
-        if done == limit or (not epochs and near and (gap <= 0.01 or done * updates > 50_000)):
-            if near:
-                _require_same_maximum(plan, point)
-            if near or epochs:
-                return Run(objective, point.theta, done, near)
+        if not epochs and gap <= (0.1 if done * updates > 50_000 else 0.01):
             break
-    raise ConvergenceError(
-        f"SGD was still {gap:.2g} standard errors from the maximum after {done:,} epochs. "
-        'Use solver="newton", or pass epochs= to take θ wherever it then is.'
-    )
+    if gap <= 0.1:
+        _require_same_maximum(plan, point)
+    elif done != epochs:
+        raise ConvergenceError(
+            f"SGD was still {gap:.2g} standard errors from the maximum after {done:,} epochs. "
+            'Use solver="newton", or pass epochs= to take θ wherever it then is.'
+        )
+    return Run(objective, point.theta, done, gap <= 0.1)
 
 
 def _epoch(
@@ -173,12 +189,9 @@ def _epoch(
 def _schedule(plan: Survey, batch_size: int) -> tuple[float, float]:
     """α small enough for the steepest row, and a decay slow enough for the flattest direction."""
     pilot, sample = plan.pilot, plan.pilot.objective
-    lengths = np.vecdot(sample.design.X, sample.design.X)
-    steepest = 0.0
-    for point in (pilot, sample.at(plan.start.theta)):
-        curvatures = point.curvatures(expected=True)
-        traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
-        steepest = max(steepest, (traces * lengths).max())
+    curvatures = pilot.curvatures(expected=True)
+    traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
+    steepest = (traces * np.vecdot(sample.design.X, sample.design.X)).max()
     per_batch = np.linalg.eigvalsh(pilot.hessian()) * batch_size / sample.rows
     alpha = 1 / (steepest + per_batch[-1])
     return alpha, alpha * per_batch[0] / 1.5
@@ -206,13 +219,11 @@ def _diverged(alpha: float) -> ConvergenceError:
 
 
 def _require_same_maximum(plan: Survey, point: Point) -> None:
-    """Where J is not convex, descent can settle in a worse dip than Newton's method found."""
-    if (
-        plan.stride == 1
-        and not point.objective.model.convex
-        and point.cost > plan.pilot.cost
-        and largest_change(plan.pilot, point.theta - plan.pilot.theta) > 0.3
-    ):
+    """Where J is not convex, descent can settle in another dip than Newton's method found."""
+    if plan.stride > 1 or point.objective.model.convex:
+        return
+    if largest_change(plan.pilot, point.theta - plan.pilot.theta) > 0.3:
         raise ConvergenceError(
-            'Gradient descent stopped at a local maximum that is not the highest. Use solver="newton".'
+            "This likelihood has several local maxima, and gradient descent and Newton's method "
+            'disagree. Use solver="newton", or the canonical link, under which there is only one.'
         )

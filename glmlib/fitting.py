@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from glmlib import careful, descent, inputs, quick
-from glmlib.blocks import Design
+from glmlib.blocks import Design, serial_blas
 from glmlib.likelihood import FamilyLike, LinkLike
 from glmlib.model import get_model
 from glmlib.objective import Objective
@@ -52,9 +52,10 @@ def fit(
                and α is chosen.
     max_steps  bgd: when to give up (20,000)
     epochs     sgd: make exactly this many passes. By default SGD runs until every coefficient is
-               within a tenth of a standard error of the maximum.
+               within about a tenth of a standard error of the maximum.
     batch_size, decay, seed
-               sgd: rows for each update (1); update t steps by α / (1 + decay·t); the shuffle
+               sgd: the rows in each update (1, but more for a vector family on many rows);
+               update t steps by α / (1 + decay·t); the seed of the shuffle
 
     Raises DomainError, CollinearityError, SeparationError, BoundaryError or ConvergenceError.
     """
@@ -74,18 +75,19 @@ def fit(
     t = np.asfortranarray(model.family.T(data.y))
     objective = Objective(model, design, t, data.weights, data.offset, penalty)
 
-    if solver == "newton" and (run := quick.maximise(objective)):
-        return Fit(data, run, None, solver, l2)
-    data.labels.require_finite_columns(data.X)
-    if solver == "newton":
-        return Fit(data, *careful.maximise(objective, data.labels, intercept), solver, l2)
+    with serial_blas(*design.shape):
+        if solver == "newton" and (run := quick.maximise(objective)):
+            return Fit(data, run, None, solver, l2)
+        data.labels.require_finite_columns(data.X)
+        if solver == "newton":
+            return Fit(data, *careful.maximise(objective, data.labels, intercept), solver, l2)
 
-    plan = descent.survey(objective, data.labels, intercept, standardise=alpha is None)
-    if solver == "bgd":
-        run = descent.batch(plan, alpha, max_steps or 20_000)
-    else:
-        run = descent.stochastic(plan, alpha, decay, batch_size or 1, epochs, seed)
-    return Fit(data, run, plan.basis, solver, l2)
+        plan = descent.survey(objective, data.labels, intercept, standardise=alpha is None)
+        if solver == "bgd":
+            run = descent.batch(plan, alpha, max_steps or 20_000)
+        else:
+            run = descent.stochastic(plan, alpha, decay, batch_size, epochs, seed)
+        return Fit(data, run, plan.basis, solver, l2)
 
 
 def _check_options(solver: str, **options: Any) -> None:

@@ -7,6 +7,7 @@ path really does diverge. Descending J is ascending ℓ.
 from collections.abc import Iterable
 from functools import cached_property, partial
 from itertools import islice
+from math import ceil
 from operator import index
 
 import numpy as np
@@ -86,7 +87,7 @@ def stochastic_gradient_descent(
         raise ValueError("batch_size and record_every must be at least 1.")
     start = _start(Examples(theta, X, y, family, link, weights, offset))
     rows = np.arange(start.objective.rows).take(order)  # checks that each is a row
-    alphas = alpha / (1 + decay * np.arange(-(-len(rows) // batch_size)))
+    alphas = alpha / (1 + decay * np.arange(ceil(len(rows) / batch_size)))
     sweep = Sweeper(start.objective, batch_size, len(rows))
     thetas = [start.theta]
     for first in range(0, len(alphas), record_every):

@@ -8,7 +8,7 @@ import numpy as np
 
 from glmlib import likelihood
 from glmlib.arrays import Array, weigh
-from glmlib.blocks import BLOCK_ENTRIES, Design, add_up, fill, row_slices
+from glmlib.blocks import BLOCK_ENTRIES, BLOCK_ROWS, Design, add_up, fill, row_slices
 from glmlib.model import Model
 
 
@@ -29,12 +29,8 @@ class Objective:
         self.rows, self.columns = self.design.shape
         self.shape = (self.columns, *self.t.shape[1:])
         self.size = self.columns * (self.t.size // self.rows)
+        self.small = self.design.X.size <= BLOCK_ENTRIES and self.rows <= BLOCK_ROWS
         self.blocks: list[Objective] = []
-
-    @property
-    def small(self) -> bool:
-        """Whether the data is a single block."""
-        return self.design.X.size <= BLOCK_ENTRIES and self.rows <= 2**15
 
     def at(self, theta: Array) -> "Point":
         return Point(self, theta)
@@ -54,15 +50,17 @@ class Objective:
             self.model, design, np.asfortranarray(part.t), part.weights, part.offset, penalty
         )
 
+    def times(self, theta: Array) -> Array:
+        """Xθ."""
+        if self.small:
+            return self.design.times(theta)
+        return fill(
+            np.empty_like(self.t), lambda rows: self.take(rows).design.times(theta), self.columns
+        )
+
     def z(self, theta: Array) -> Array:
         """The linear predictor of every row."""
-        if not self.small:
-            return fill(np.empty_like(self.t), lambda rows: self.take(rows)._z(theta), self.columns)
-        return self._z(theta)
-
-    def _z(self, theta: Array) -> Array:
-        z = self.design.times(theta)
-        return z if self.offset is None else z + self.offset
+        return self.times(theta) if self.offset is None else self.times(theta) + self.offset
 
     def penalty_rows(self) -> Array:
         """S as it acts on θ.ravel(); no rows if there is no penalty."""
@@ -76,7 +74,7 @@ class Point:
 
     def __init__(self, objective: Objective, theta: Array) -> None:
         self.objective, self.theta = objective, theta
-        self._z = objective._z(theta) if objective.small else None
+        self._z = objective.z(theta) if objective.small else None
         self._cost: float | None = None
         self._gradient: Array | None = None
 
@@ -130,7 +128,7 @@ class Point:
             return term(objective, self._z)
         if not objective.blocks:
             objective.blocks = [objective.take(s) for s in row_slices(*objective.design.shape)]
-        return add_up(lambda block: term(block, block._z(self.theta)), objective.blocks)
+        return add_up(lambda block: term(block, block.z(self.theta)), objective.blocks)
 
 
 def _cost(block: Objective, z: Array) -> float:

@@ -49,7 +49,9 @@ def edge_rows(objective: Objective) -> Array:
 def sample_stride(objective: Objective) -> int:
     """A stride that leaves enough rows to stand for them all; 1 if there are too few."""
     enough = max(2000, 100 * objective.size)
-    return next((stride for stride in _STRIDES if objective.rows >= stride * enough), 1)
+    if objective.rows < _STRIDES[-1] * enough:
+        return 1
+    return next((stride for stride in _STRIDES if objective.rows >= stride * enough))
 
 
 def _least_squares(objective: Objective) -> Run | None:

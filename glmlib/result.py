@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 
 from glmlib import careful, families, inputs, likelihood, links, quick
 from glmlib.arrays import Array, weigh
-from glmlib.blocks import Design
+from glmlib.blocks import Design, serial_blas
 from glmlib.conditioning import Basis, invert_hessian
 from glmlib.errors import BoundaryError, GLMError
 from glmlib.links import Link
@@ -24,7 +24,12 @@ Value = TypeVar("Value")
 
 
 def on_demand(compute: Callable[[Any], Value]) -> "cached_property[Value]":
-    return cached_property(np.errstate(all="ignore")(compute))
+    @wraps(compute)
+    def quietly(fit: "Fit") -> Value:
+        with np.errstate(all="ignore"), serial_blas(fit.rows, len(fit.theta)):
+            return compute(fit)
+
+    return cached_property(quietly)
 
 
 class Interval(NamedTuple):

@@ -41,7 +41,7 @@ def largest_change(point: Point, step: Array) -> float:
     scale = z_unit(objective) + np.abs(z)
     if objective.model.bounded:
         scale = np.minimum(scale, objective.model.room(z))
-    return np.abs(objective.design.times(step) / scale).max()
+    return np.abs(objective.times(step) / scale).max()
 
 
 class Newton:
@@ -97,7 +97,7 @@ class Newton:
             step = step * (30 / size)
         trial = point.moved(step)
         # A much smaller gradient vouches for a step, also where the cost cannot resolve it.
-        if size < 1e-3 or (point.objective.model.convex and not self.patient):
+        if size < 0.03 or (point.objective.model.convex and not self.patient):
             self.shrinkage = self.inverse.norm(trial.gradient) / self.decrement
             if (self.shrinkage < 0.5 or size < 1e-5) and trial.possible:
                 return trial

@@ -1,0 +1,193 @@
+"""Time glmlib against other libraries, at equal accuracy, and print Markdown tables.
+
+python benchmarks/fits.py                          everything
+python benchmarks/fits.py newton --max-rows 20000  a part of it
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import fits_rivals as rivals
+import numpy as np
+
+import glmlib
+from glmlib.arrays import Array
+from glmlib.model import get_model
+
+SIZES = [(200, 3), (2_000, 10), (20_000, 20), (100_000, 10), (1_000_000, 20), (200_000, 100)]
+FAMILIES = {"gaussian": "identity", "bernoulli": "logit", "poisson": "log", "gamma": "log"}
+ACCURACY = 1e-6
+TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10)
+
+Row = list[str]
+Section = Callable[[int, int], Iterator[Row]]
+
+
+def simulate(family: str, link: str | None, rows: int, columns: int, seed: int) -> tuple[Array, Array]:
+    """Columns with correlation 0.3 and nonzero means, and y drawn from the model."""
+    rng, model = np.random.default_rng(seed), get_model(family, link)
+    X = 0.84 * rng.standard_normal((rows, columns)) + 0.55 * rng.standard_normal((rows, 1))
+    z = X @ rng.standard_normal((columns, 4) if model.family.vector else columns)
+    z *= 0.8 / z.std()
+    if model.bounded or model.link.name == "inverse":  # keep well inside the link's domain
+        z = model.link.link(0.4) * (1 + 0.6 * z / np.abs(z).max())
+    else:
+        z += 1.5 if family == "dirichlet" else 0.3
+    dispersion = {"gaussian": 0.1, "gamma": 0.5}.get(family, 1.0)
+    X += rng.uniform(-1, 1, columns)
+    return X, model.family.sample(model.eta(z), rng, dispersion)
+
+
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    answer = call()
+    return time.perf_counter() - start, answer
+
+
+def best_time(call: Callable[[], Any], budget: float = 0.3, least: int = 3) -> float:
+    """The best of at least `least` runs, after a pause for other libraries' threads to go idle."""
+    time.sleep(0.15)
+    times: list[float] = []
+    while len(times) < least or sum(times) < budget:
+        times.append(timed(call)[0])
+    return min(times)
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.0f}" if seconds >= 0.1 else f"{seconds * 1000:.3g}"
+
+
+def error(theta: Array, exact: Array) -> float:
+    return np.abs(theta - exact).max() / np.abs(exact).max()
+
+
+def with_ones(X: Array) -> Array:
+    return np.column_stack([np.ones(len(X)), X])
+
+
+def fastest_rival(fitters: dict[str, rivals.Fitter], X: Array, y: Array, exact: Array) -> tuple[float, str]:
+    """Each rival gets the loosest tolerance at which it is accurate enough."""
+    best, winner = np.inf, "none accurate"
+    for name, fitter in fitters.items():
+        for tol in TOLERANCES:
+            seconds, theta = timed(partial(fitter, X, y, tol))
+            if seconds > max(1.5 * best, 0.3):  # too far behind for a warm run to win
+                break
+            if error(theta, exact) <= ACCURACY:
+                seconds = min(seconds, best_time(partial(fitter, X, y, tol), 0.2, 2))
+                best, winner = min((best, winner), (seconds, name))
+                break
+    return best, winner
+
+
+def newton(max_rows: int, seed: int) -> Iterator[Row]:
+    """Default fit"""
+    yield ["Family", "Rows × columns", "glmlib, ms", "with se, ms", "Fastest other", "ms", "Ratio", "Error", "Extra memory / X"]
+    ratios = []
+    for rows, columns in (size for size in SIZES if size[0] <= max_rows):
+        for family, link in FAMILIES.items():
+            X, y = simulate(family, link, rows, columns, seed)
+            fit = partial(glmlib.fit, X, y, family, link)
+            theta = fit().theta
+            exact = glmlib.newton(with_ones(X), y, theta, 1, family, link).theta
+            ours, with_se = best_time(fit), best_time(lambda: fit().se, 0.1)  # noqa: B023
+            tracemalloc.start()
+            fit()
+            memory = tracemalloc.get_traced_memory()[1] / X.nbytes
+            tracemalloc.stop()
+            theirs, name = fastest_rival(rivals.scalar(family), X, y, exact)
+            ratios.append(theirs / ours)
+            yield [family, f"{rows:,} × {columns}", ms(ours), ms(with_se), name, ms(theirs), f"{ratios[-1]:.1f}x", f"{error(theta, exact):.0e}", f"{memory:.2f}" if X.nbytes > 1e7 else ""]
+    yield ["**Geometric mean**", *[""] * 5, f"**{statistics.geometric_mean(ratios):.1f}x**", "", ""]
+    yield ["**Lowest**", *[""] * 5, f"**{min(ratios):.1f}x**", "", ""]
+
+
+def sgd(max_rows: int, seed: int) -> Iterator[Row]:
+    """Per-example SGD"""
+    yield ["Family", "Rows × columns", "scikit-learn, 5 epochs, ms", "Its excess cost", "glmlib, ms", "Epochs", "Its excess cost", "Ratio", "First call, ms"]
+    for rows, columns in (size for size in [(100_000, 10), (1_000_000, 20)] if size[0] <= max_rows):
+        for family in ("gaussian", "bernoulli"):
+            X, y = simulate(family, None, rows, columns, seed)
+            cost = partial(glmlib.cost, X=with_ones(X), y=y, family=family)
+            lowest = cost(glmlib.fit(X, y, family).theta)
+            fit = partial(glmlib.fit, X, y, family, solver="sgd")
+            first_call = timed(partial(fit, epochs=5))[0]
+            schedules = {eta0: cost(rivals.sgd(family, X, y, 5, eta0)) for eta0 in (None, 0.003)}
+            eta0 = min(schedules, key=schedules.__getitem__)
+            theirs = best_time(partial(rivals.sgd, family, X, y, 5, eta0), least=1)
+            epochs = 1
+            while (reached := cost(fit(epochs=epochs).theta)) > schedules[eta0]:
+                epochs += 1
+            ours = best_time(partial(fit, epochs=epochs))
+            yield [family, f"{rows:,} × {columns}", ms(theirs), f"{schedules[eta0] / lowest - 1:.0e}", ms(ours), str(epochs), f"{reached / lowest - 1:.0e}", f"{theirs / ours:.1f}x", ms(first_call)]
+
+
+def multinomial(max_rows: int, seed: int) -> Iterator[Row]:
+    """Multinomial, 4 + 1 classes"""
+    yield ["Rows × columns", "glmlib, ms", "Fastest other", "ms", "Ratio"]
+    fitters: dict[str, rivals.Fitter] = {f"scikit-learn {solver}": partial(rivals.multinomial, solver) for solver in ("newton-cholesky", "lbfgs")}
+    for rows, columns in (size for size in [(300, 3), (5_000, 10), (200_000, 20)] if size[0] <= max_rows):
+        X, y = simulate("multinomial", None, rows, columns, seed)
+        fit = partial(glmlib.fit, X, y, "multinomial")
+        ours = best_time(fit)
+        theirs, name = fastest_rival(fitters, X, y, fit().theta)
+        yield [f"{rows:,} × {columns}", ms(ours), name, ms(theirs), f"{theirs / ours:.1f}x"]
+
+
+def models(max_rows: int, seed: int) -> Iterator[Row]:
+    """Every family, link and solver, in ms"""
+    sizes = [size for size in [(500, 4), (100_000, 15)] if size[0] <= max_rows]
+    solvers: dict[str, dict[str, Any]] = {"Newton": {}, "BGD": {"solver": "bgd"}, "SGD, 3 epochs": {"solver": "sgd", "epochs": 3}}
+    yield ["Family", "Link", *(f"{name}, {rows:,} × {columns}" for rows, columns in sizes for name in solvers)]
+    for name in ("gaussian", "bernoulli", "poisson", "gamma", "multinomial", "dirichlet"):
+        family = glmlib.get_family(name)
+        for link in family.links:
+            cells = []
+            for rows, columns in sizes:
+                X, y = simulate(name, link, rows, columns, seed)
+                for options in solvers.values():
+                    fit = partial(glmlib.fit, X, y, name, link, **options)
+                    first = timed(fit)[0]
+                    cells.append(ms(first if first > 3 else min(timed(fit)[0] for _ in range(2))))
+            yield [name, link, *cells]
+
+
+def imports(max_rows: int, seed: int) -> Iterator[Row]:
+    """Imports, in a new process"""
+    yield ["Statement", "ms"]
+    for statement in ("import numpy, scipy.special", "import glmlib", "import glmlib.derivations"):
+        run = partial(subprocess.run, [sys.executable, "-c", statement], check=True)
+        yield [f"`{statement}`", ms(best_time(run))]
+
+
+SECTIONS: dict[str, Section] = {section.__name__: section for section in (newton, sgd, multinomial, models, imports)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--max-rows", type=int, default=10**6)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
+    warnings.simplefilter("ignore")  # the rivals' warnings about loose tolerances
+    for name in arguments.sections or SECTIONS:
+        print(f"### {SECTIONS[name].__doc__}\n")
+        for number, row in enumerate(SECTIONS[name](arguments.max_rows, arguments.seed)):
+            print(f"| {' | '.join(row)} |", flush=True)
+            if number == 0:
+                print("|---" * len(row) + "|")
+        print()
+
+
+if __name__ == "__main__":
+    main()
