@@ -32,7 +32,7 @@ _WRITTEN = "This is a sample answer, for trying out marking in formgrader."
 
 
 def run(folder: Path) -> None:
-    course = _fresh_course(folder)
+    course = fresh_course(folder)
     name = course.assignments()[0]
     print(f"Made a course in {folder}, and will take {name} through a term.")
     if reason := confine.unavailable():
@@ -71,7 +71,7 @@ def run(folder: Path) -> None:
     print(f"To mark the written answers, run `jupyter lab` in {folder}: Nbgrader → Formgrader.")
 
 
-def _fresh_course(folder: Path) -> Course:
+def fresh_course(folder: Path) -> Course:
     """An earlier demo makes way. Whatever else was put beside it stays where it is."""
     marker = folder / _MARKER
     if not marker.is_file():
