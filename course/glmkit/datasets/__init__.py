@@ -81,7 +81,7 @@ def doctor_visits() -> pd.DataFrame:
     visits               outpatient visits to a doctor in the year
     coinsurance_pct      the patient's share of the bill, per cent: 0, 25, 50, 95 or 100
     deductible_plan      1 on the individual deductible plan, else 0
-    physical_limitation  1 with a physical limitation, 0 without; a few rows hold fractions
+    physical_limitation  1 with a physical limitation, 0 without; 5% of rows hold fractions
     chronic_diseases     a score for the number of chronic diseases, 0 to 58.6
     health_good, health_fair, health_poor
                          self-rated health as 0/1 indicators; all three are 0 for "excellent"
