@@ -291,7 +291,7 @@ likelihood_gradient = Function(
 )
 
 
-@likelihood_gradient.mistake("This points downhill, as ps1's h − y did. ∇ℓ points up ℓ.")
+@likelihood_gradient.mistake("This is the gradient of −ℓ. Check the sign of each error.")
 def gradient_of_cost(theta: Any, X: Any, y: Any) -> Any:
     return X.T @ (_h(theta, X) - y)
 

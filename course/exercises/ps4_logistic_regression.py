@@ -240,7 +240,7 @@ def h_not_renewed(X: Any, y: Any, theta: Any, alpha: float, order: Any) -> Any:
     return theta + alpha * X[order].T @ (y - _h(theta, X))[order]
 
 
-@stochastic_gradient_ascent.mistake("This is ps2's rule unchanged: h lacks its sigmoid.")
+@stochastic_gradient_ascent.mistake("This is the least-squares rule: h lacks its sigmoid.")
 def linear_h(X: Any, y: Any, theta: Any, alpha: float, order: Any) -> Any:
     for i in order:
         theta = theta + alpha * (y[i] - X[i] @ theta) * X[i]

@@ -62,7 +62,7 @@ def errors() -> None:
     """The least-squares line, and a histogram of what it misses by."""
     fig, (data, histogram) = plots.figure(2)
     _draw_houses(data)
-    data.set_title("The line from ps1")
+    data.set_title("The least-squares line")
     _draw_errors(histogram)
     histogram.set_title("What it misses by")
     plots.show(fig, "The errors of the least-squares line form one hump, centred near zero.")
