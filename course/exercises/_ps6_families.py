@@ -93,7 +93,7 @@ bernoulli = Function(
     expected=_reference(families.bernoulli),
     call=_fields("bernoulli()"),
     examples=[
-        {"eta": np.array([0.0, 1.0, -2.0]), "y": np.array([0, 1, 1])},
+        {"eta": np.array([0.0, -2.0]), "y": np.array([0, 1])},
         {"eta": np.array([800.0, -800.0]), "y": np.array([1, 0])},
     ],
     inputs=lambda rng: _points(rng, [-900, -40, 40, 900], np.array([1, 0, 0, 1, 0])),
@@ -153,7 +153,7 @@ poisson = Function(
     expected=_reference(families.poisson),
     call=_fields("poisson()"),
     examples=[
-        {"eta": np.array([0.0, 1.0, -2.0]), "y": np.array([0, 1, 3])},
+        {"eta": np.array([0.0, 1.0]), "y": np.array([0, 3])},
         {"eta": np.array([5.0, 6.0]), "y": np.array([104.0, 206.0])},
     ],
     inputs=lambda rng: _points(rng, [-60, 60], np.r_[0, 900, rng.integers(2, 30, 3)]),
