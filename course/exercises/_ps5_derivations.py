@@ -110,7 +110,7 @@ bernoulli_variance = FollowUp(
     "bernoulli_variance",
     form=bernoulli_form,
     gives="covariance",
-    expected=lambda eta: sp.diff(sp.log(1 + sp.exp(eta)), eta, 2),
+    expected=lambda eta: 1 / ((1 + sp.exp(eta)) * (1 + sp.exp(-eta))),
 )
 
 

@@ -78,8 +78,10 @@ def shift_not_restored(eta: Any, T: Any, log_b: Any) -> Any:
     return np.log(np.sum(np.exp(exponents - exponents.max())))
 
 
-@log_normaliser.mistake("Your shift looks at ηT alone. The whole exponent includes log b.")
-def shift_without_b(eta: Any, T: Any, log_b: Any) -> Any:
+@log_normaliser.mistake(
+    "The sum still overflows or vanishes. Shift by the largest whole exponent, log b included."
+)
+def wrong_shift(eta: Any, T: Any, log_b: Any) -> Any:
     shift = np.max(eta * T)
     return shift + np.log(np.sum(np.exp(log_b + eta * T - shift)))
 
@@ -182,5 +184,5 @@ def rows_for_columns(T: Any) -> Any:
 
 @sample_moments.alternative
 def mean_product_less_product_of_means(T: Any) -> Any:
-    mean = sum(T) / len(T)
+    mean = T.sum(axis=0) / len(T)
     return list(mean), sum(np.outer(row, row) for row in T) / len(T) - np.outer(mean, mean)

@@ -127,7 +127,7 @@ def _classified(rng: Rng) -> Iterator[Case]:
 
 def _classified_with_tails(rng: Rng) -> Iterator[Case]:
     yield from _classified(rng)
-    X = np.column_stack([np.ones(6), [-1, -1, -1, 1, 1, 1] * rng.uniform(900, 2000, 6)])
+    X = np.column_stack([np.ones(6), np.repeat([-1, 1], 3) * rng.uniform(900, 2000, 6)])
     yield {"theta": rng.uniform(1, 2, (2, 2)), "X": X, "y": np.arange(6) % 3}
 
 

@@ -54,7 +54,7 @@ def _draw_columns(axes: list[Axes]) -> None:
     for ax, y in zip(axes, (votes, visits), strict=False):
         shares = np.bincount(y.astype(int)) / len(y)
         ax.bar(range(len(shares)), shares, 0.8 if y.max() > 1 else 0.3, color=plots.BLUE, alpha=0.6)
-    edges = np.arange(2.6125, 5, 0.2)  # between the values that the scale can show
+    edges = np.arange(2.6125, 5, 0.2).tolist()  # between the values that the scale can show
     axes[2].hist(masses, edges, density=True, color=plots.BLUE, alpha=0.6, rwidth=0.93)
     axes[0].set(xlabel="vote (0 Clinton, 1 Dole)", xticks=[0, 1], xlim=(-1.2, 2.2))
     axes[0].set(ylabel="probability, or density", title=f"{len(votes)} voters")

@@ -50,7 +50,7 @@ def three_classifiers() -> None:
     penguins = datasets.penguins()
     X = _bills(penguins["bill_length_mm"].to_numpy(), penguins["bill_depth_mm"].to_numpy())
     sums = expit(X @ _ONE_AGAINST_THE_REST).sum(axis=1)
-    totals.hist(sums, np.arange(0.05, 2, 0.1), color=plots.RED, alpha=0.7, rwidth=0.93)
+    totals.hist(sums, 20, range=(0.05, 2.05), color=plots.RED, alpha=0.7, rwidth=0.93)
     totals.axvline(1, color=plots.INK, linestyle=":")
     totals.set(xlabel="sum of the three probabilities", ylabel="penguins")
     totals.set_title("Three separate classifiers")
