@@ -173,7 +173,7 @@ accuracy = Function(
             "X": np.array([[1.0, 0.0], [1.0, 2.0], [1.0, 4.0], [1.0, 5.0], [1.0, 8.0]]),
             "y": np.array([0, 1, 1, 1, 1]),
         },
-        {**_WIDER, "X": np.array([[1, 0, -2], [1, 2, 1], [1, 1, 3]]), "y": _SMALL["y"]},
+        {**_WIDER, "X": np.array([[1, 0, -2], [1, 2, 1], [1, 1, 3]]), "y": np.array([0, 0, 1])},
     ],
     inputs=_classified,
 )
@@ -197,6 +197,11 @@ def count_for_share(theta: Any, X: Any, y: Any) -> Any:
 @accuracy.mistake("This compares probabilities with labels. Turn each into a 0 or a 1 first.")
 def no_threshold(theta: Any, X: Any, y: Any) -> Any:
     return np.mean(_h(theta, X) == y)
+
+
+@accuracy.mistake("This predicts 1 for every example. The threshold 0 belongs to η, not to h.")
+def h_compared_with_zero(theta: Any, X: Any, y: Any) -> Any:
+    return np.mean((_h(theta, X) >= 0) == y)
 
 
 @accuracy.alternative
