@@ -5,6 +5,7 @@ import functools
 import io
 import shutil
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -37,13 +38,13 @@ def run(folder: Path) -> None:
     print(f"Made a course in {folder}, and will take {name} through a term.")
     if reason := confine.unavailable():
         print(f"Code cannot be confined here: {reason}. The demo's own samples run unconfined.")
+    release.release(course, [name])
+    handout = Handout.make(course, name)
+    work = _sample_class(course, handout)
+    _write_download(course, handout, list(work.values()))
+    collected = collect(course, name, course.root / DOWNLOAD, course.root / ROSTER)
+    print(f"Released it, and collected {len(collected.outcomes)} samples from a Canvas zip.")
     with pool.local(min(pool.processors(), 4)) as workers:
-        release.release(course, [name])
-        handout = Handout.make(course, name)
-        work = _sample_class(course, handout)
-        _write_download(course, handout, list(work.values()))
-        collected = collect(course, name, course.root / DOWNLOAD, course.root / ROSTER)
-        print(f"Released it, and collected {len(collected.outcomes)} samples from a Canvas zip.")
         track = functools.partial(commands.progress, label="Grading")
         summary = batch.grade_class(
             course, name, workers, force=False, confined=not reason, track=track
@@ -87,8 +88,10 @@ def fresh_course(folder: Path) -> Course:
         path.rename(aside / path.name)
     if changed:
         print(f"The earlier demo had been worked in, so it is kept in {aside}.")
-    else:
-        shutil.rmtree(aside, ignore_errors=True)
+    elif earlier:
+        shutil.rmtree(aside)
+        with suppress(OSError):
+            aside.parent.rmdir()
     draft = folder / f"{_MARKER}.draft"
     shutil.rmtree(draft, ignore_errors=True)
     for path in scaffold.create(draft).root.iterdir():
@@ -113,15 +116,16 @@ def _sample_class(course: Course, handout: Handout) -> dict[str, bytes | None]:
 
     other = {e.name: samples.source_of(e.alternatives[0], e.name) for e in coded if e.alternatives}
     damaged = solved_but({})
-    kept = [cell for cell in damaged["cells"] if not notebooks.is_test(cell)]
-    damaged["cells"] = [notebooks.new_cell(c["cell_type"], c["source"], "") for c in kept]
+    cells = damaged["cells"]
+    cells.remove(next(filter(notebooks.is_test, cells)))
+    cells.append(next(filter(notebooks.is_answer, handout.release["cells"])) | {"id": "pasted"})
     made = {
         "all right": solved_but({}),
         "right, written differently": solved_but({**other}),
         "first half only": solved_but(dict.fromkeys(row.name for row in table[len(table) // 2 :])),
-        "typical mistakes": mistaken(3, 0),
+        "typical mistakes": mistaken(4, 0),
         "more of the same mistakes": mistaken(2, 0),
-        "other mistakes": mistaken(4, -1),
+        "other mistakes": mistaken(3, -1),
         "blank": handout.release,
         "right, in a damaged notebook": damaged,
     }

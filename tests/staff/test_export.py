@@ -129,8 +129,9 @@ def test_canvas_ids_are_found_for_students_known_by_login(course, export, solved
 def test_moodle_gets_its_own_sheet_back(course, command, export, solved, run_grade, sheet, column):
     members = {"Student 01_501_assignsubmission_file/a.ipynb": bytes(solved)}
     command("collect", "mini", download(members), *roster(sheet))
-    Path("roster.csv").unlink()
     run_grade()
+    another = roster(sheet.replace("50", "60"))
+    assert "own worksheet" in command("export", *another, "-o", "out.csv", status=1)
     first, second = export("--format", "moodle").values()
     assert (first[column], second[column]) == ("95.45", "")
     assert all(

@@ -88,6 +88,8 @@ def collect(course: Course, assignment: str, source: Path, roster_file: Path | N
     summary.absent = [
         person for _, person in sorted(register.people.items()) if person.id in absent
     ]
+    if download.system == "Moodle" and not (given or register.roster.worksheet):
+        summary.notes.append(f"Students go by participant numbers. {_HOW_TO_MATCH['Moodle']}")
     if len(summary.untimed) < len(attempts) and download.system != layouts.PLAIN:
         summary.notes.append(f"Times were read as being in {shelf.clock.name}.")
     return summary
@@ -96,6 +98,13 @@ def collect(course: Course, assignment: str, source: Path, roster_file: Path | N
 def add_roster(course: Course, assignment: str, roster_file: Path) -> None:
     given = roster.read(roster_file)
     with course.lock(assignment), course.lock("roster"), open_gradebook(course) as gradebook:
+        receipts = Memory(course, assignment).receipts().values()
+        numbers = {receipt.key for receipt in receipts if receipt.system == "Moodle"}
+        if given.worksheet and numbers and not numbers & {p.participant for p in given.people}:
+            raise CourseError(
+                f"{roster_file} lists none of the participants of {assignment}. "
+                "Download that assignment's own worksheet."
+            )
         register = Register(course, gradebook, assignment)
         register.add(given)
         register.save()

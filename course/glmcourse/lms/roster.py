@@ -93,6 +93,11 @@ def _key(header: str) -> str:
     return re.sub(r"[\W_]", "", header).casefold()
 
 
+def _tidy(cell: str) -> str:
+    """One line, with no control characters to upset a terminal."""
+    return " ".join(re.sub(r"[\0-\x1f\x7f]", " ", unicodedata.normalize("NFC", cell)).split())
+
+
 def _is_header(cells: list[str]) -> bool:
     return worksheet.is_header(cells) or any(_key(cell) in _IDS + _CANVAS_IDS for cell in cells)
 
@@ -106,9 +111,9 @@ def _people(table: tables.Table, roster: Roster) -> Iterator[tuple[int, Person]]
     elif is_canvas:
         roster.columns = dict.fromkeys(filter(_CANVAS_COLUMN.fullmatch, table.header))
     for line, row in table.rows.items():
-        cells = {key: unicodedata.normalize("NFC", c) for key, c in zip(keys, row, strict=True)}
+        cells = dict(zip(keys, map(_tidy, row), strict=True))
         columns = {h: c for h, c in zip(table.header, row, strict=True) if h in roster.columns}
-        if "pointspossible" in map(_key, row[:3]):
+        if "pointspossible" in map(_key, row):
             roster.columns |= {header: tables.number(cell) for header, cell in columns.items()}
         elif roster.worksheet:
             person = _participant(roster.worksheet, row, cells)
@@ -133,7 +138,7 @@ def _person(cells: dict[str, str]) -> Person:
     email = next(filter(_EMAIL.fullmatch, cells.values()), "")
     ids = [_whole(cells[key]) for key in _IDS if cells.get(key)] + [email] * bool(email)
     canvas_id = _whole(first(_CANVAS_IDS))
-    given, family = (" ".join(part.split()) for part in (given, family))
+    given, family = given.strip(), family.strip()
     student, aliases = next(iter(ids), canvas_id), list(dict.fromkeys(ids))
     return Person(student, given, family, email, aliases, canvas_id, cells.get("section", ""))
 

@@ -64,7 +64,11 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[Value]]) ->
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_safe, row) for row in rows)
     content = text.getvalue()
     # Without the byte-order mark, Excel garbles accents.
-    files.write(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
+    encoded = content.encode("utf-8" if content.isascii() else "utf-8-sig")
+    if path.exists() and not path.is_file():  # a pipe or a terminal, which must not be replaced
+        path.write_bytes(encoded)
+    else:
+        files.write(path.resolve(), encoded)
 
 
 def number(text: str) -> float | None:

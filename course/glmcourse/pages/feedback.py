@@ -8,7 +8,6 @@ from pathlib import Path
 from glmcourse import files, notebooks, pages
 from glmcourse.clock import Clock
 from glmcourse.course import Course
-from glmcourse.errors import CourseError
 from glmcourse.grading.batch import TIMESTAMP
 from glmcourse.standing import Standings
 
@@ -49,9 +48,7 @@ def _answers(path: Path) -> dict[str, list[str]]:
     try:
         cells = json.loads(path.read_bytes())["cells"]
     except (FileNotFoundError, ValueError):
-        raise CourseError(
-            f"{path} is missing or damaged. Run `glmcourse grade` with --force."
-        ) from None
+        return {}  # the points and hints are in the gradebook, and still worth having
     answers: dict[str, list[str]] = {}
     current: list[str] = []
     for cell in cells:

@@ -95,7 +95,7 @@ _ADVICE = {
     "Unreadable": "They have no score. Ask for the notebook, then collect and grade again.",
     "Earlier result kept": "Their latest file could not be graded, so the score is an older one.",
     "Timed out or stopped": "An answer went over a limit or ended its process.",
-    "To mark again": "The answer or its points changed after marking. Save the mark again.",
+    "To mark again": "The answer or its points have changed. Mark it again, or press Resolve.",
     "To mark": "Open Manual Grading in formgrader. The marking guides are below.",
     "Late": "Canvas gives no times, so what it calls late bears no penalty here.",
     "Repaired": "These were graded as usual after the repair, and their feedback says so.",
