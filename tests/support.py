@@ -33,6 +33,14 @@ def cell(source, kind="code"):
     return notebooks.new_cell(kind, source, uuid.uuid4().hex[:8])
 
 
+def graded_cell(kind, name, source, points=1):
+    """An answer or a test, as nbgrader's panel marks it."""
+    test = kind == "test"
+    flags = {"grade": test, "locked": test, "solution": not test, "task": False}
+    flags |= {"grade_id": name, "schema_version": 3} | ({"points": points} if test else {})
+    return notebooks.new_cell("code", source, name) | {"metadata": {"nbgrader": flags}}
+
+
 class Work:
     """A notebook being edited, with its cells addressed by their released ids."""
 
@@ -77,15 +85,10 @@ class Work:
     def add_exercise(self, name, solution, test, points):
         """Append a plain nbgrader answer and its hidden test."""
         hidden = f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
-        for identifier, source, flags in [
-            (name, solution, {"solution": True}),
-            (f"test_{name}", hidden, {"grade": True, "locked": True, "points": points}),
-        ]:
-            unset = dict.fromkeys(["grade", "locked", "solution", "task"], False)
-            self.cells.append(notebooks.new_cell("code", source, identifier))
-            self.cells[-1]["metadata"]["nbgrader"] = (
-                unset | flags | {"grade_id": identifier, "schema_version": 3}
-            )
+        self.cells += [
+            graded_cell("answer", name, solution),
+            graded_cell("test", f"test_{name}", hidden, points),
+        ]
 
     def __bytes__(self):
         return json.dumps(self.notebook, indent=1).encode()

@@ -159,8 +159,8 @@ def _tables(rng: np.random.Generator) -> Iterator[Case]:
     yield {"features": rng.integers(10, 20, (3, 2)), "reference": reference}
 
 
-standardize = Function(
-    "standardize",
+standardise = Function(
+    "standardise",
     expected=_scaled,
     examples=[
         {
@@ -173,27 +173,27 @@ standardize = Function(
 )
 
 
-@standardize.mistake("This uses the mean and spread of `features`. Both come from `reference`.")
+@standardise.mistake("This uses the mean and spread of `features`. Both come from `reference`.")
 def scaled_by_itself(features: Array, reference: Array) -> Array:
     return _scaled(features, features)
 
 
-@standardize.mistake("The standard deviation here divides by m − 1. The task's divides by m.")
+@standardise.mistake("The standard deviation here divides by m − 1. The task's divides by m.")
 def sample_deviation(features: Array, reference: Array) -> Array:
     return _scaled(features, reference, ddof=1)
 
 
-@standardize.mistake("This uses one mean and spread for the whole table. Each column has its own.")
+@standardise.mistake("This uses one mean and spread for the whole table. Each column has its own.")
 def columns_pooled(features: Array, reference: Array) -> Array:
     return (features - reference.mean()) / reference.std()
 
 
-@standardize.mistake("A constant column is divided by its spread of 0. It should only be centred.")
+@standardise.mistake("A constant column is divided by its spread of 0. It should only be centred.")
 def constant_column_divided(features: Array, reference: Array) -> Array:
     return (features - reference.mean(axis=0)) / reference.std(axis=0)
 
 
-@standardize.alternative
+@standardise.alternative
 def column_by_column(features: Array, reference: Array) -> Array:
     columns = []
     for new, old in zip(features.T, reference.T, strict=True):

@@ -64,8 +64,8 @@ def _effects(rng: np.random.Generator) -> Iterator[Case]:
     yield {"effects": rng.integers(-9, 3, (8, 3)), "mean": -3, "sd": 3}
 
 
-standardized_sums = Function(
-    "standardized_sums",
+standardised_sums = Function(
+    "standardised_sums",
     expected=lambda effects, mean, sd: (effects - mean).sum(1) / (sd * effects.shape[1] ** 0.5),
     examples=[
         {
@@ -79,30 +79,30 @@ standardized_sums = Function(
 )
 
 
-@standardized_sums.mistake("Variances add, not standard deviations: the spread grows as √k, not k.")
+@standardised_sums.mistake("Variances add, not standard deviations: the spread grows as √k, not k.")
 def standard_deviations_added(effects: Any, mean: float, sd: float) -> Any:
     k = effects.shape[1]
     return (effects.sum(axis=1) - k * mean) / (k * sd)
 
 
-@standardized_sums.mistake("`mean` belongs to one effect. A sum of k effects has k times that.")
+@standardised_sums.mistake("`mean` belongs to one effect. A sum of k effects has k times that.")
 def one_mean_subtracted(effects: Any, mean: float, sd: float) -> Any:
     return (effects.sum(axis=1) - mean) / (sd * np.sqrt(effects.shape[1]))
 
 
-@standardized_sums.mistake("This adds down the columns. Each house is a row, and needs one total.")
+@standardised_sums.mistake("This adds down the columns. Each house is a row, and needs one total.")
 def summed_down_columns(effects: Any, mean: float, sd: float) -> Any:
     k = effects.shape[1]
     return (effects.sum(axis=0) - k * mean) / (sd * np.sqrt(k))
 
 
-@standardized_sums.mistake("k is the number of columns. This uses the number of rows.")
+@standardised_sums.mistake("k is the number of columns. This uses the number of rows.")
 def rows_counted_as_effects(effects: Any, mean: float, sd: float) -> Any:
     k = len(effects)
     return (effects.sum(axis=1) - k * mean) / (sd * np.sqrt(k))
 
 
-@standardized_sums.alternative
+@standardised_sums.alternative
 def from_averages(effects: Any, mean: float, sd: float) -> Any:
     return [math.sqrt(len(row)) * (np.mean(row) - mean) / sd for row in effects]
 

@@ -11,7 +11,7 @@ from glmcourse.exercise import Case, Code, Formula, Function
 
 from . import _least_squares as shared
 from ._least_squares import Array
-from ._ps2_convergence import alpha_bound, curvature, descend_until_flat, standardize  # noqa: F401
+from ._ps2_convergence import alpha_bound, curvature, descend_until_flat, standardise  # noqa: F401
 from ._ps2_descent import (
     _FOUR,
     _IN_PLACE,

@@ -22,7 +22,7 @@ from ._ps3_gaussian import (  # noqa: F401
     gaussian_density,
     gaussian_log_likelihood,
     likelihood,
-    standardized_sums,
+    standardised_sums,
 )
 
 # Exercise 6

@@ -40,7 +40,8 @@ def test_an_exception_points_to_the_students_line(notebook):
 
 
 def test_a_check_names_the_exercise_that_it_waits_for(notebook):
-    source = "def predict(t, X):\n    raise NotImplementedError\ndef cost(t, X, y):\n    return predict(t, X)\n"
+    source = "def predict(t, X):\n    raise NotImplementedError\n"
+    source += "def cost(t, X, y):\n    return predict(t, X)\n"
     waiting = "… Waiting for Exercise 1: Predictions (`predict`)."
     assert notebook(source + "check('cost')") == waiting
     assert notebook(source + "with using_your_code():\n    cost(1, 2, 3)") == waiting

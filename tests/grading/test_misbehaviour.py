@@ -126,13 +126,21 @@ def test_follow_through_credit(grade, solved, body):
         solved.set(name, f"def {name}(*arguments):\n    {body}")
     graded = grade(solved)
     assert failed(graded) == {"predict", "poisson_form"}
-    assert "given a correct `predict`" in graded.result.verdicts["test_cost"].message
+    assert "given the course's `predict`" in graded.result.verdicts["test_cost"].message
 
 
 def test_follow_through_does_not_excuse_a_mistake_of_its_own(grade, solved):
     solved.set("predict", "def predict(theta, X):\n    return 0.125")
     solved.set("cost", "def cost(theta, X, y):\n    return ((predict(theta, X) - y) ** 2).sum()")
     assert grade(solved).result.verdicts["test_cost"].mistake == "half dropped"
+
+
+def test_follow_through_from_an_answer_that_passes_but_fails_its_caller(grade, solved):
+    solved.set("predict", "def predict(theta, X):\n    return list(X @ theta)")
+    solved.set(
+        "cost", "def cost(theta, X, y):\n    return ((-predict(theta, X) + y) ** 2).sum() / 2"
+    )
+    assert failed(grade(solved)) == set()
 
 
 def test_errors_that_cancel_keep_their_points(grade, solved):
@@ -160,6 +168,14 @@ def test_a_follow_up_is_judged_in_the_students_own_terms(grade, solved):
         == set()
     )
     assert failed(grade(solved.set("poisson_mean", "poisson_mean = sp.exp"))) == {"poisson_mean"}
+
+
+@pytest.mark.parametrize("mean", ["-sp.exp(-eta)", "sp.exp(eta)"])
+def test_a_slip_in_b_does_not_cost_the_follow_up(grade, solved, mean):
+    form = "dict(eta=-sp.log(lam), T=-y, a=sp.exp(-eta), b=1)"
+    solved.set("poisson_form", f"def poisson_form(y, lam, eta):\n    return {form}")
+    solved.set("poisson_mean", f"def poisson_mean(eta):\n    return {mean}")
+    assert failed(grade(solved)) == {"poisson_form"}
 
 
 def test_the_students_own_output_is_kept_for_the_ta(grade, solved):

@@ -33,7 +33,7 @@ def test_feedback_says_what_happened(graded, command):
         "Restored a missing cell",
     ):
         assert words in feedback_of("3")
-    assert "Follow-through credit: right, given a correct predict" in feedback_of("4")
+    assert "Follow-through credit: right, given the course's predict" in feedback_of("4")
     assert "mini.ipynb is a PDF" in feedback_of("5")
 
 

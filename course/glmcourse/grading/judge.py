@@ -29,6 +29,7 @@ from glmkit.checking.assess import describe_error
 _MOST_VERSIONS = 5
 """Earlier versions of an answer that a retrial tries, besides the last."""
 
+_FAILURES = ("wrong", "blank", "stopped")
 _BLANK = Verdict("blank", "Not answered.")
 _ENDED = Verdict("stopped", f"It {why_ended(Closed())}.")
 
@@ -70,7 +71,7 @@ class Judge:
             run.execute(self._within_budget(run), show=True)
             self._catch_up(run)
             for test in self._master.tests:
-                stopped = self._failed_before(test, verdicts, "stopped")
+                stopped = self._earlier(test, verdicts, "stopped")
                 # The retrial will do; here it would only wait for the same loop again.
                 skip = self._program.overwritten(test) or (
                     stopped and self._program.needed_by(test, stopped)[1]
@@ -99,29 +100,39 @@ class Judge:
             if error.name == "NameError" and only_definition:
                 run.execute([step])
 
-    def _failed_before(
-        self, test: Test, verdicts: Mapping[str, Verdict], *kinds: str
-    ) -> frozenset[str]:
+    def _earlier(self, test: Test, verdicts: Mapping[str, Verdict], *kinds: str) -> frozenset[str]:
         """The names of earlier answers whose verdict is of these kinds."""
         earlier = (t for t in self._master.tests if t.position < test.position)
-        failed = (t.targets for t in earlier if verdicts[t.id].kind in kinds)
-        return frozenset().union(*failed) - test.targets
+        chosen = (t.targets for t in earlier if verdicts[t.id].kind in kinds)
+        return frozenset().union(*chosen) - test.targets
 
     def _retrial(
         self, test: Test, first: Mapping[str, Verdict], final: Mapping[str, Verdict]
     ) -> Verdict:
-        failures = ("wrong", "blank", "stopped")
-        lendable = self._failed_before(test, first, *failures)
-        steps, lent = self._program.needed_by(test, lendable)
+        # What the test itself reads of an earlier right answer stays the student's own.
+        own = test.needs & self._earlier(test, final, "passed")
+        verdict, failed = first[test.id], self._earlier(test, first, *_FAILURES) - own
+        steps, lent = self._program.needed_by(test, failed)
         # A process can also be ended from outside, by a machine that is short of memory.
-        explained = first[test.id].mistake or not (lendable or first[test.id] == _ENDED)
-        undisturbed = explained and self._program.is_tidy()
-        if undisturbed and not lent and not self._program.overwritten(test):
-            return first[test.id]
+        explained = verdict.mistake or not (failed or verdict == _ENDED)
+        if lent or not (explained and self._program.is_tidy()) or self._program.overwritten(test):
+            verdict = self._alone(test, steps, lent)
+        at_fault = lent & self._earlier(test, final, *_FAILURES)
+        if not (verdict.passed or verdict.mistake):
+            # An answer can pass its own test and still fail this caller: by returning a list, say.
+            earlier = self._earlier(test, first, "passed", *_FAILURES) - own
+            steps, more = self._program.needed_by(test, earlier)
+            if more - lent and ((again := self._alone(test, steps, more)).passed or again.mistake):
+                verdict, at_fault = again, more
+        if verdict.passed and at_fault:
+            names = " and ".join(f"`{name}`" for name in sorted(at_fault))
+            return Verdict("passed", f"Follow-through credit: right, given the course's {names}.")
+        return verdict
 
+    def _alone(self, test: Test, steps: list[Step], lent: set[str]) -> Verdict:
+        """In a fresh process, on each version of the answer until one passes."""
         with Run(lambda: self._start(True), self._fatal, lambda: self._references(lent)) as run:
             *earlier, last = _versions(steps, test)
-            verdict = _BLANK
             for number, version in enumerate(earlier):
                 run.execute(version)
                 if number < _MOST_VERSIONS and (verdict := self._attempt(test, run)).passed:
@@ -131,11 +142,6 @@ class Judge:
                 self._catch_up(run)
                 verdict = self._attempt(test, run)
             self._spent += run.spent
-        if verdict.passed and (wrong := sorted(lent & self._failed_before(test, final, *failures))):
-            names = " and ".join(f"`{name}`" for name in wrong)
-            return replace(
-                verdict, message=f"Follow-through credit: right, given a correct {names}."
-            )
         return verdict
 
     def _references(self, names: set[str]) -> dict[str, Any]:

@@ -34,10 +34,14 @@ class Finding:
 def assess(spec: Spec, observe: Observe) -> Finding | None:
     """None if the student's function is right on every case."""
     if spec.follows:
-        # An invalid form fixes no parametrisation, so the usual one stands.
-        parts = observe(spec.follows.form)
-        if _first_failure(spec.follows.form, parts) is None:
-            spec = forms.in_own_terms(spec, [outcome.value for outcome in parts])
+        form = spec.follows.form
+        parts = observe(form)
+        if forms.fix_parametrisation(form, parts):
+            own = forms.in_own_terms(spec, [outcome.value for outcome in parts])
+            found = _first_failure(own, observe(own))
+            if found is None or own is spec or _first_failure(form, parts) is None:
+                return found
+    # An invalid form binds the student to nothing, so the usual parametrisation counts too.
     return _first_failure(spec, observe(spec))
 
 

@@ -23,6 +23,19 @@ def log_density(outcome: Outcome, dimension: int) -> Outcome:
         return Outcome(log_b[:, None] + T @ eta.T - a)
 
 
+def fix_parametrisation(form: Spec, outcomes: list[Outcome]) -> bool:
+    """Whether η and T are valid, whatever a and b are: log p − η·T must split into f(y) + g(η)."""
+    for outcome, log_p in zip(outcomes, form.expected, strict=True):
+        if np.shape(log_density(outcome, form.options["dimension"]).value) != np.shape(log_p):
+            return False
+        with np.errstate(all="ignore"):
+            rest = log_p - np.asarray(outcome.value["T"]) @ np.asarray(outcome.value["eta"]).T
+            mixed = rest - rest[:1] - rest[:, :1] + rest[0, 0]
+        if not np.all(abs(mixed) <= form.atol + form.rtol * np.abs(log_p).max()):
+            return False
+    return True
+
+
 def cases_in_eta(form: Spec, parts: list[dict[str, Any]]) -> list[Case]:
     """The points (η, known constants) at which a follow-up to `form` is evaluated."""
     return [

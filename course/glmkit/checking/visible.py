@@ -11,7 +11,7 @@ import numpy as np
 from glmkit import notes, trouble
 from glmkit.checking import probes, sheet
 from glmkit.checking.assess import Finding, assess
-from glmkit.checking.compare import numbers
+from glmkit.checking.compare import difference, numbers
 from glmkit.checking.spec import FAULTS, Case, Outcome, Spec
 from glmkit.checking.values import Code
 
@@ -114,6 +114,11 @@ def _comparison(found: Finding, case: Case) -> notes.Table:
     inputs = "\n".join(f"{name} = {_text(value, len(name) + 3)}" for name, value in case.items())
     heading = spec.options.get("call") or ("At" if spec.probe == "formula" else "Input")
     yours, expected = outcome.value, spec.expected[found.index]
+    if isinstance(yours, dict) and isinstance(expected, dict) and yours.keys() == expected.keys():
+        wrong = [k for k in expected if difference(yours[k], expected[k], spec.rtol, spec.atol)]
+        yours, expected = (
+            {key: value[key] for key in wrong or value} for value in (yours, expected)
+        )
     shapes = _shape(yours) != _shape(expected)
     results = [_text(value) + (_shape(value) if shapes else "") for value in (yours, expected)]
     if outcome.error:
@@ -152,7 +157,7 @@ def _text(value: Any, indent: int = 0) -> str:
     if isinstance(value, Code):
         return value.text
     if isinstance(value, dict):
-        return "\n".join(f"{key!r}: {_text(item)}" for key, item in value.items())
+        return "\n".join(f"{key}: {_text(item, len(str(key)) + 2)}" for key, item in value.items())
     if numbers(value) is not None:
         array = np.asarray(value)
         formatter: Any = {"float_kind": _float}

@@ -23,10 +23,10 @@ def _four_hundred_houses() -> tuple[Array, Array]:
     return np.vander(area, 2, increasing=True), price
 
 
-def _standardized(standardize: Function, X: Array) -> Array:
+def _standardised(standardise: Function, X: Array) -> Array:
     """X with the student's scaling applied to all but its column of ones."""
     scaled, features = X.copy(), X[:, 1:]
-    scaled[:, 1:] = plots.call(standardize, features, features, shape=features.shape)
+    scaled[:, 1:] = plots.call(standardise, features, features, shape=features.shape)
     return scaled
 
 
@@ -127,14 +127,14 @@ def descent_explorer(cost: Function, batch_gradient_descent: Function) -> Explor
 
 @using_your_code()
 def scaling(
-    cost: Function, batch_gradient_descent: Function, alpha_bound: Function, standardize: Function
+    cost: Function, batch_gradient_descent: Function, alpha_bound: Function, standardise: Function
 ) -> None:
-    """Ten steps at a quarter of the bound on α, before and after standardizing the area."""
+    """Ten steps at a quarter of the bound on α, before and after standardising the area."""
     X, y = _four_hundred_houses()
     fig, (before, after) = plots.figure(2, size=(9, 3.4))
     panels = [
         (before, X, INTERCEPTS, SLOPES, "Area as it is"),
-        (after, _standardized(standardize, X), (60, 300), (-25, 135), "Area standardized"),
+        (after, _standardised(standardise, X), (60, 300), (-25, 135), "Area standardised"),
     ]
     for ax, design, intercepts, slopes, title in panels:
         draw_contours(ax, cost, design, y, intercepts, slopes)
@@ -221,11 +221,11 @@ def race_explorer(
 class _Visits:
     """The RAND data, and axes that show how far a run is above the lowest cost."""
 
-    def __init__(self, cost: Function, batch_gradient_descent: Function, standardize: Function):
+    def __init__(self, cost: Function, batch_gradient_descent: Function, standardise: Function):
         table = datasets.doctor_visits()
         self.y = table.pop("visits").to_numpy(dtype=float)
         table.insert(0, "one", 1.0)
-        self.X = _standardized(standardize, table.to_numpy(dtype=float))
+        self.X = _standardised(standardise, table.to_numpy(dtype=float))
         self.m = len(self.y)
         self.order = _shuffled(self.m, _VISITS_PASSES)
         self.run = partial(_path, X=self.X, y=self.y, start=np.zeros(self.X.shape[1]))
@@ -249,11 +249,11 @@ class _Visits:
 def large_race(
     cost: Function,
     batch_gradient_descent: Function,
-    standardize: Function,
+    standardise: Function,
     stochastic_gradient_descent: Function,
 ) -> None:
     """Five passes of batch and of stochastic descent over 20,190 rows."""
-    visits = _Visits(cost, batch_gradient_descent, standardize)
+    visits = _Visits(cost, batch_gradient_descent, standardise)
     stride = visits.m // 30
     legs = [(_VISITS_ALPHA, rows) for rows in visits.order.reshape(-1, stride)]
     path = visits.run(stochastic_gradient_descent, legs=legs)
@@ -267,12 +267,12 @@ def large_race(
 def settling(
     cost: Function,
     batch_gradient_descent: Function,
-    standardize: Function,
+    standardise: Function,
     learning_rates: Function,
     minibatch_gradient_descent: Function,
 ) -> None:
     """Mini-batches of 30 rows, with a fixed and with a decaying learning rate."""
-    visits = _Visits(cost, batch_gradient_descent, standardize)
+    visits = _Visits(cost, batch_gradient_descent, standardise)
     size, per_leg = 30, 20
     updates = len(visits.order) // size
     decaying = plots.call(learning_rates, _VISITS_ALPHA, 50, updates, shape=(updates,))

@@ -81,7 +81,7 @@ def _simulated_effects() -> dict[str, tuple[Array, float, float]]:
     }
 
 
-def sums_explorer(standardized_sums: Function) -> Explorer:
+def sums_explorer(standardised_sums: Function) -> Explorer:
     """Add up more and more simulated effects; see the histogram of the sums."""
     kinds = _simulated_effects()
     edges, grid = np.linspace(-4, 4, 42), np.linspace(-4, 4, 200)
@@ -89,11 +89,11 @@ def sums_explorer(standardized_sums: Function) -> Explorer:
     ax.plot(grid, stats.norm.pdf(grid), color=plots.INK, label="standard normal")
     ax.fill_between([], [], color=plots.BLUE, alpha=0.45, linewidth=0, label="4,000 simulated sums")
     ax.legend(frameon=False, loc="upper right")
-    ax.set(xlabel="standardized sum", ylabel="density", xlim=(-4, 4), ylim=(0, 0.95))
+    ax.set(xlabel="standardised sum", ylabel="density", xlim=(-4, 4), ylim=(0, 0.95))
 
     def draw(kind: str, k: int) -> str:
         effects, mean, sd = kinds[kind]
-        sums = plots.call(standardized_sums, effects[:, :k], mean, sd, shape=(len(effects),))
+        sums = plots.call(standardised_sums, effects[:, :k], mean, sd, shape=(len(effects),))
         heights = np.histogram(sums, edges)[0] / len(sums) / np.diff(edges)
         ax.stairs(heights, edges, fill=True, color=plots.BLUE, alpha=0.45)
         return (

@@ -1,0 +1,15 @@
+name: glm-student
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.8
+  - nbgrader>=0.9.5,<0.10
+  - numpy>=2.0
+  - pandas>=2.2
+  - scipy>=1.13
+  - sympy>=1.13
+  - pip
+  - pip:
+      - ./glmkit

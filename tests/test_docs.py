@@ -1,0 +1,94 @@
+"""The manual's commands and examples, run as they are written."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, Work, cell, graded_cell
+
+from glmcourse import notebooks, samples
+from glmcourse.course import Course
+from glmcourse.handout import Handout
+
+BLOCK = re.compile(r"(?:<!-- test: (.*?) -->\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    """(directive, language, text) for each fenced block."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return [
+        (directive.split(), language, body) for directive, language, body in BLOCK.findall(text)
+    ]
+
+
+def shell(script, folder):
+    """Run it, and return the folder that it ends in."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", f"{script}\npwd"],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, script + done.stdout + done.stderr
+    return Path(done.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/glmlib.md", "docs/students.md"])
+def test_python_examples(page):
+    script = "\n".join(body for _, language, body in blocks(page) if language == "python")
+    assert script
+    exec(script, {})
+
+
+def test_the_tas_guide(tmp_path):
+    folder = shell("glmcourse demo\ncd demo", tmp_path)
+    for _, language, body in blocks("docs/tas.md"):
+        if language == "sh":
+            shell(body, folder)
+        elif language == "python":
+            with (folder / "nbgrader_config.py").open("a") as config:
+                config.write(body)
+    assert "Student" in (folder / "canvas.csv").read_text(encoding="utf-8-sig")
+
+
+def test_the_instructors_guide(tmp_path):
+    folder, name = tmp_path, "ps1_linear_regression"
+    for directive, language, body in blocks("docs/instructors.md"):
+        match directive:
+            case ["append", file]:
+                with (folder / file).open("a", encoding="utf-8") as module:
+                    module.write(f"\n\n{body}")
+            case ["cell", kind, *identifier]:
+                path = Course(folder).notebook(name)
+                work = Work(json.loads(path.read_bytes()))
+                added = (
+                    cell(body, "markdown")
+                    if kind == "task"
+                    else graded_cell(kind, *identifier, body)
+                )
+                work.cells.insert(-1, added)
+                path.write_bytes(bytes(work))
+            case _ if language == "sh":
+                folder = shell(body, folder)
+
+    course = Course(folder)
+    wrong = {"largest_miss": "def largest_miss(h, y):\n    return max(h - y)"}
+    work = notebooks.to_bytes(samples.submission(Handout.make(course, name), wrong))
+    course.submitted("a", name).mkdir(parents=True)
+    (course.submitted("a", name) / "work.ipynb").write_bytes(work)
+    shell("glmcourse grade ps1\nglmcourse feedback ps1", folder)
+    [page] = course.feedback("a", name).glob("*.html")
+    assert "A miss below the response counts" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
