@@ -1,6 +1,7 @@
 """Times. The gradebook holds them in UTC, with no zone attached; people use the course's zone."""
 
 import datetime as dt
+import math
 import re
 
 from dateutil import tz
@@ -61,10 +62,10 @@ def stamp(utc: dt.datetime) -> bytes:
 
 
 def span(seconds: float) -> str:
-    """Such as "2 days 3 hours"."""
-    parts = []
+    """Such as "2 days 3 hours", counting the minute begun."""
+    parts, seconds = [], 60 * math.ceil(seconds / 60)
     for unit, size in _UNITS.items():
         number, seconds = divmod(seconds, size)
         if number:
             parts.append(count(int(number), unit))
-    return " ".join(parts) or "under a minute"
+    return " ".join(parts)

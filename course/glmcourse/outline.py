@@ -1,11 +1,14 @@
 """An assignment as a list of exercises, for showing points under their titles."""
 
 import json
+import re
 from dataclasses import dataclass, field
 
 from glmcourse import notebooks
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
+
+_HEADING = re.compile(r"^#{2,6} .*", re.M)
 
 
 @dataclass
@@ -58,5 +61,5 @@ def _items(solution: notebooks.Notebook) -> list[Item]:
         elif notebooks.is_test(cell) and answer:
             answer.points[name] = points
         elif cell["cell_type"] == "markdown":
-            prose = notebooks.text(cell)
+            prose = _HEADING.split(notebooks.text(cell))[-1]
     return items

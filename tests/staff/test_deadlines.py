@@ -65,7 +65,7 @@ def test_the_penalty_follows_dates_and_marks_without_a_regrade(graded, command, 
         row = export()["1"]
         return row["score"], row["late_penalty"]
 
-    assert "1 is 6 hours late, with no penalty" in command(
+    assert "1 is 6 hours 1 minute late, with no penalty" in command(
         "deadline", "mini", "--due", "2027-02-01"
     )
     configure(PER_DAY)

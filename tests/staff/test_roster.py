@@ -27,6 +27,7 @@ def read(tmp_path):
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("12,", "12.0,"),
+        CLEAN.replace("name", "name,a,b,c,Score (autumn),Score (spring)"),
         f"Class list, spring\n\n{CLEAN}\n,\n",
         'sep=;\nFull Name;Student ID\nPoints Possible;\n"01, Stüdent"; 007 \n;\n02, Student;12',
         "Last Name,First Name,STUDENT_ID\n01,Stüdent,007\n02,Student,12\n02,Student,12\n",
@@ -39,8 +40,9 @@ def test_a_roster_reads_the_same_however_it_was_saved(read, content):
     ]
 
 
-def test_a_canvas_export(read):
-    found = read(CANVAS)
+@pytest.mark.parametrize("totals", ["Current Score", "Current Score (Fall),Current Score (Spring)"])
+def test_a_canvas_export(read, totals):
+    found = read(CANVAS.replace("Current Score", totals))
     assert found.people[0] == roster.Person("1", "Student", "01", "", ["0002", "s01"], "1", "A")
     assert (len(found.people), found.notes) == (7, [])
     assert found.columns == {"Mini 2 (76)": 10, "mini (77)": 66}

@@ -106,10 +106,10 @@ def _people(table: tables.Table, roster: Roster) -> Iterator[tuple[int, Person]]
     """By line. Fills in what else the file tells about the LMS."""
     keys = [_key(cell) for cell in table.header]
     is_canvas = {"id", "section"} <= set(keys) and bool({"student", "sisloginid"} & set(keys))
-    if worksheet.is_header(table.header):
-        roster.worksheet = Worksheet(table.header, [])
-    elif is_canvas:
+    if is_canvas:
         roster.columns = dict.fromkeys(filter(_CANVAS_COLUMN.fullmatch, table.header))
+    elif worksheet.is_worksheet(table):
+        roster.worksheet = Worksheet(table.header, [])
     for line, row in table.rows.items():
         cells = dict(zip(keys, map(_tidy, row), strict=True))
         columns = {h: c for h, c in zip(table.header, row, strict=True) if h in roster.columns}

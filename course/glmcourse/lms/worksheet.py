@@ -8,14 +8,24 @@ from dateutil import parser
 
 from glmcourse.lms import tables
 
-_PARTICIPANT = re.compile(r"\D*(\d+)")
+_PARTICIPANT = re.compile(r"\D{2,}(\d+)")
 # Moodle names the month. A spreadsheet's 01/02/27 could be either of two days.
 _UNAMBIGUOUS = re.compile(r"(?=.*\d{4})(?=.*\d:\d\d)(\d{4}-\d\d-\d\d|.*[^\W\d]{3})")
 
 
 def is_header(cells: list[str]) -> bool:
-    names = {cell.casefold() for cell in cells}
-    return {"identifier", "grade"} <= names or len(_times_modified(cells)) == 2
+    return _is_english(cells) or bool(_times_modified(cells))
+
+
+def is_worksheet(table: tables.Table) -> bool:
+    """Other sheets may have two columns that differ only in brackets, but list no participants."""
+    numbered = sum(bool(_PARTICIPANT.fullmatch(row[0])) for row in table.rows.values())
+    translated = _times_modified(table.header) and 2 * numbered > len(table.rows)
+    return _is_english(table.header) or bool(translated)
+
+
+def _is_english(header: list[str]) -> bool:
+    return {"identifier", "grade"} <= {cell.casefold() for cell in header}
 
 
 @dataclass
@@ -31,7 +41,7 @@ class Worksheet:
     def handed_in(self, row: list[str]) -> dt.datetime | None:
         """In the time zone of whoever downloaded the sheet."""
         column = self._named("last modified (submission)")
-        if column is None and len(pair := _times_modified(self.header)) == 2:
+        if column is None and (pair := _times_modified(self.header)):
             column = pair[0]
         if column is None or not _UNAMBIGUOUS.match(row[column]):
             return None
