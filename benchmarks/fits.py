@@ -31,7 +31,9 @@ Row = list[str]
 Section = Callable[[int, int], Iterator[Row]]
 
 
-def simulate(family: str, link: str | None, rows: int, columns: int, seed: int) -> tuple[Array, Array]:
+def simulate(
+    family: str, link: str | None, rows: int, columns: int, seed: int
+) -> tuple[Array, Array]:
     """Columns with correlation 0.3 and nonzero means, and y drawn from the model."""
     rng, model = np.random.default_rng(seed), get_model(family, link)
     X = 0.84 * rng.standard_normal((rows, columns)) + 0.55 * rng.standard_normal((rows, 1))
@@ -73,7 +75,9 @@ def with_ones(X: Array) -> Array:
     return np.column_stack([np.ones(len(X)), X])
 
 
-def fastest_rival(fitters: dict[str, rivals.Fitter], X: Array, y: Array, exact: Array) -> tuple[float, str]:
+def fastest_rival(
+    fitters: dict[str, rivals.Fitter], X: Array, y: Array, exact: Array
+) -> tuple[float, str]:
     """Each rival gets the loosest tolerance at which it is accurate enough."""
     best, winner = np.inf, "none accurate"
     for name, fitter in fitters.items():
@@ -90,7 +94,17 @@ def fastest_rival(fitters: dict[str, rivals.Fitter], X: Array, y: Array, exact: 
 
 def newton(max_rows: int, seed: int) -> Iterator[Row]:
     """Default fit"""
-    yield ["Family", "Rows × columns", "glmlib, ms", "with se, ms", "Fastest other", "ms", "Ratio", "Error", "Extra memory / X"]
+    yield [
+        "Family",
+        "Rows × columns",
+        "glmlib, ms",
+        "with se, ms",
+        "Fastest other",
+        "ms",
+        "Ratio",
+        "Error",
+        "Extra memory / X",
+    ]
     ratios = []
     for rows, columns in (size for size in SIZES if size[0] <= max_rows):
         for family, link in FAMILIES.items():
@@ -105,14 +119,35 @@ def newton(max_rows: int, seed: int) -> Iterator[Row]:
             tracemalloc.stop()
             theirs, name = fastest_rival(rivals.scalar(family), X, y, exact)
             ratios.append(theirs / ours)
-            yield [family, f"{rows:,} × {columns}", ms(ours), ms(with_se), name, ms(theirs), f"{ratios[-1]:.1f}x", f"{error(theta, exact):.0e}", f"{memory:.2f}" if X.nbytes > 1e7 else ""]
+            yield [
+                family,
+                f"{rows:,} × {columns}",
+                ms(ours),
+                ms(with_se),
+                name,
+                ms(theirs),
+                f"{ratios[-1]:.1f}x",
+                f"{error(theta, exact):.0e}",
+                f"{memory:.2f}" if X.nbytes > 1e7 else "",
+            ]
     yield ["**Geometric mean**", *[""] * 5, f"**{statistics.geometric_mean(ratios):.1f}x**", "", ""]
     yield ["**Lowest**", *[""] * 5, f"**{min(ratios):.1f}x**", "", ""]
 
 
 def sgd(max_rows: int, seed: int) -> Iterator[Row]:
     """Per-example SGD"""
-    yield ["Family", "Rows × columns", "scikit-learn, 5 epochs, ms", "Its excess cost", "glmlib, ms", "Epochs", "Its excess cost", "Ratio", "First call, ms"]
+    yield [
+        "Family",
+        "Rows × columns",
+        "scikit-learn, 5 epochs, ms",
+        "Its excess cost",
+        "glmlib, ms",
+        "Epochs",
+        "Its excess cost",
+        "Ratio",
+        "glmlib, 5 epochs, ms",
+        "First call, ms",
+    ]
     for rows, columns in (size for size in [(100_000, 10), (1_000_000, 20)] if size[0] <= max_rows):
         for family in ("gaussian", "bernoulli"):
             X, y = simulate(family, None, rows, columns, seed)
@@ -127,14 +162,30 @@ def sgd(max_rows: int, seed: int) -> Iterator[Row]:
             while (reached := cost(fit(epochs=epochs).theta)) > schedules[eta0]:
                 epochs += 1
             ours = best_time(partial(fit, epochs=epochs))
-            yield [family, f"{rows:,} × {columns}", ms(theirs), f"{schedules[eta0] / lowest - 1:.0e}", ms(ours), str(epochs), f"{reached / lowest - 1:.0e}", f"{theirs / ours:.1f}x", ms(first_call)]
+            yield [
+                family,
+                f"{rows:,} × {columns}",
+                ms(theirs),
+                f"{schedules[eta0] / lowest - 1:.0e}",
+                ms(ours),
+                str(epochs),
+                f"{reached / lowest - 1:.0e}",
+                f"{theirs / ours:.1f}x",
+                ms(best_time(partial(fit, epochs=5), least=2)),
+                ms(first_call),
+            ]
 
 
 def multinomial(max_rows: int, seed: int) -> Iterator[Row]:
-    """Multinomial, 4 + 1 classes"""
+    """Multinomial, 5 classes"""
     yield ["Rows × columns", "glmlib, ms", "Fastest other", "ms", "Ratio"]
-    fitters: dict[str, rivals.Fitter] = {f"scikit-learn {solver}": partial(rivals.multinomial, solver) for solver in ("newton-cholesky", "lbfgs")}
-    for rows, columns in (size for size in [(300, 3), (5_000, 10), (200_000, 20)] if size[0] <= max_rows):
+    fitters: dict[str, rivals.Fitter] = {
+        f"scikit-learn {solver}": partial(rivals.multinomial, solver)
+        for solver in ("newton-cholesky", "lbfgs")
+    }
+    for rows, columns in (
+        size for size in [(300, 3), (5_000, 10), (200_000, 20)] if size[0] <= max_rows
+    ):
         X, y = simulate("multinomial", None, rows, columns, seed)
         fit = partial(glmlib.fit, X, y, "multinomial")
         ours = best_time(fit)
@@ -145,8 +196,16 @@ def multinomial(max_rows: int, seed: int) -> Iterator[Row]:
 def models(max_rows: int, seed: int) -> Iterator[Row]:
     """Every family, link and solver, in ms"""
     sizes = [size for size in [(500, 4), (100_000, 15)] if size[0] <= max_rows]
-    solvers: dict[str, dict[str, Any]] = {"Newton": {}, "BGD": {"solver": "bgd"}, "SGD, 3 epochs": {"solver": "sgd", "epochs": 3}}
-    yield ["Family", "Link", *(f"{name}, {rows:,} × {columns}" for rows, columns in sizes for name in solvers)]
+    solvers: dict[str, dict[str, Any]] = {
+        "Newton": {},
+        "BGD": {"solver": "bgd"},
+        "SGD, 3 epochs": {"solver": "sgd", "epochs": 3},
+    }
+    yield [
+        "Family",
+        "Link",
+        *(f"{name}, {rows:,} × {columns}" for rows, columns in sizes for name in solvers),
+    ]
     for name in ("gaussian", "bernoulli", "poisson", "gamma", "multinomial", "dirichlet"):
         family = glmlib.get_family(name)
         for link in family.links:
@@ -156,7 +215,7 @@ def models(max_rows: int, seed: int) -> Iterator[Row]:
                 for options in solvers.values():
                     fit = partial(glmlib.fit, X, y, name, link, **options)
                     first = timed(fit)[0]
-                    cells.append(ms(first if first > 3 else min(timed(fit)[0] for _ in range(2))))
+                    cells.append(ms(first if first > 1.5 else min(timed(fit)[0] for _ in range(2))))
             yield [name, link, *cells]
 
 
@@ -168,11 +227,15 @@ def imports(max_rows: int, seed: int) -> Iterator[Row]:
         yield [f"`{statement}`", ms(best_time(run))]
 
 
-SECTIONS: dict[str, Section] = {section.__name__: section for section in (newton, sgd, multinomial, models, imports)}
+SECTIONS: dict[str, Section] = {
+    section.__name__: section for section in (newton, sgd, multinomial, models, imports)
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
     parser.add_argument("--max-rows", type=int, default=10**6)
     parser.add_argument("--seed", type=int, default=0)

@@ -30,7 +30,9 @@ def scikit_learn(family: str, X: Array, y: Array, tol: float) -> Array:
 
 def glum(family: str, X: Array, y: Array, tol: float) -> Array:
     name = {"gaussian": "normal", "bernoulli": "binomial"}.get(family, family)
-    return coefficients(GeneralizedLinearRegressor(family=name, alpha=0, gradient_tol=tol).fit(X, y))
+    return coefficients(
+        GeneralizedLinearRegressor(family=name, alpha=0, gradient_tol=tol).fit(X, y)
+    )
 
 
 def statsmodels(family: str, X: Array, y: Array, tol: float) -> Array:
@@ -42,7 +44,9 @@ def statsmodels(family: str, X: Array, y: Array, tol: float) -> Array:
         gamma = sm.families.Gamma(sm.families.links.Log())
         return sm.GLM(y, X, gamma, hasconst=True).fit(tol=tol, tol_criterion="params").params
     model = sm.Logit if family == "bernoulli" else sm.Poisson
-    return model(y, X, hasconst=True, check_rank=False).fit(disp=0, tol=tol, skip_hessian=True).params
+    return (
+        model(y, X, hasconst=True, check_rank=False).fit(disp=0, tol=tol, skip_hessian=True).params
+    )
 
 
 def scalar(family: str) -> dict[str, Fitter]:
@@ -54,7 +58,9 @@ def scalar(family: str) -> dict[str, Fitter]:
 
 
 def multinomial(solver: str, X: Array, y: Array, tol: float) -> Array:
-    model = linear_model.LogisticRegression(C=np.inf, solver=solver, tol=tol, max_iter=1000).fit(X, y)
+    model = linear_model.LogisticRegression(C=np.inf, solver=solver, tol=tol, max_iter=1000).fit(
+        X, y
+    )
     theta = np.vstack([model.intercept_, model.coef_.T])
     return theta[:, 1:] - theta[:, :1]
 

@@ -31,6 +31,7 @@ with .theta (the last), and .thetas and .costs (the start, then one entry for ea
         Update t = 0, 1, … sums the gradient over the next `batch_size` rows of `order`, and steps
         by alpha / (1 + decay·t).
     newton(X, y, theta, steps, family="gaussian", link=None, halving=False, expected=False)
+    All three also take weights= and offset=.
 
 Families, by name or as records such as `families.poisson`: p(y; η) = b(y) exp(ηᵀT(y) − a(η))
     gaussian                η = μ; the dispersion is σ²

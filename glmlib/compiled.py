@@ -86,7 +86,7 @@ def _compile(model: Model) -> Loop | None:
     ) -> None:
         solvers.stochastic_gradient_descent(score, X, t, weights, offset, theta, order, alphas)
 
-    def reads(dtype: Any, ndim: int = 1, layout: str = "A") -> Any:
+    def reads(dtype: Any, ndim: int = 1, layout: Any = "A") -> Any:
         return numba.types.Array(dtype, ndim, layout, readonly=True)
 
     vector = reads(numba.float64)
@@ -118,7 +118,7 @@ def _teach(function: Callable[..., Any]) -> None:
     for value in used:
         if inspect.isfunction(value):
             _teach(value)
-        elif isinstance(value, np.ufunc) and value is getattr(special, value.__name__, None):
+        elif isinstance(value, np.ufunc) and getattr(special, value.__name__, None) == value:
             _teach_special(value.__name__)
 
 
@@ -155,7 +155,7 @@ def _teach_linear_algebra() -> None:
         for j in range(len(theta)):
             theta[j] += amounts * X[i, j]
 
-    options = {"fastmath": {"reassoc", "contract"}}
+    options: Any = {"fastmath": {"reassoc", "contract"}}
     overload(solvers.dot, options, strict=False)(lambda X, i, theta: dot)
     overload(solvers.add_rows, options, strict=False)(lambda theta, X, i, amounts: add_rows)
     register_jitable(solvers.stochastic_gradient_descent)

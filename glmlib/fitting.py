@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from glmlib import careful, descent, inputs, quick
+from glmlib import inputs
 from glmlib.blocks import Design, serial_blas
 from glmlib.likelihood import FamilyLike, LinkLike
+from glmlib.maximum import careful, descent, quick
 from glmlib.model import get_model
 from glmlib.objective import Objective
 from glmlib.result import Fit

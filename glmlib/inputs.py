@@ -1,4 +1,4 @@
-"""The arguments of `fit` and `predict`, checked and turned into arrays. Inputs are never changed."""
+"""The arguments of `fit` and `predict`, checked and turned into arrays. None is changed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -93,7 +93,8 @@ def read_new(X: Any, data: Data) -> tuple[Array, Labels]:
         X = X.reshape((-1, 1) if len(wanted) == 1 else (1, -1))
     if X.shape[1:] != (len(wanted),):
         raise ValueError(
-            f"X has shape {X.shape}, but the model was fitted on {len(wanted)} column(s), not counting the intercept."
+            f"X has shape {X.shape}, but the model was fitted on {len(wanted)} column(s), "
+            "not counting the intercept."
         )
     labels.require_finite_columns(X)
     return X, labels

@@ -86,7 +86,7 @@ def stochastic_gradient_descent(
     if batch_size < 1 or record_every < 1:
         raise ValueError("batch_size and record_every must be at least 1.")
     start = _start(Examples(theta, X, y, family, link, weights, offset))
-    rows = np.arange(start.objective.rows).take(order)  # checks that each is a row
+    rows = np.arange(start.objective.rows)[np.asarray(order, int)]  # checks that each is a row
     alphas = alpha / (1 + decay * np.arange(ceil(len(rows) / batch_size)))
     sweep = Sweeper(start.objective, batch_size, len(rows))
     thetas = [start.theta]

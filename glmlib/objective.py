@@ -23,13 +23,16 @@ class Objective:
     offset: Array | None = None
     penalty: Array | None = None
     witness: tuple[Array, Array] | None = field(default=None, init=False)
-    """The first θ and gradient computed. Computing it again shows whether X has changed."""
+    """Some θ and its gradient. Computing that again shows whether X has changed."""
 
     def __post_init__(self) -> None:
         self.rows, self.columns = self.design.shape
         self.shape = (self.columns, *self.t.shape[1:])
-        self.size = self.columns * (self.t.size // self.rows)
-        self.small = self.design.X.size <= BLOCK_ENTRIES and self.rows <= BLOCK_ROWS
+        parts = self.t.size // self.rows
+        self.size = self.columns * parts
+        # With many classes, a row's curvature takes far more room than its x.
+        self.width = max(self.columns - 1, parts * parts // 16, 1)
+        self.small = self.rows * self.width <= BLOCK_ENTRIES and self.rows <= BLOCK_ROWS
         self.blocks: list[Objective] = []
 
     def at(self, theta: Array) -> "Point":
@@ -127,7 +130,9 @@ class Point:
         if self._z is not None:
             return term(objective, self._z)
         if not objective.blocks:
-            objective.blocks = [objective.take(s) for s in row_slices(*objective.design.shape)]
+            objective.blocks = [
+                objective.take(s) for s in row_slices(objective.rows, objective.width)
+            ]
         return add_up(lambda block: term(block, block.z(self.theta)), objective.blocks)
 
 

@@ -8,15 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
-from glmlib import careful, families, inputs, likelihood, links, quick
+from glmlib import families, inputs, intervals, likelihood
 from glmlib.arrays import Array, weigh
 from glmlib.blocks import Design, serial_blas
-from glmlib.conditioning import Basis, invert_hessian
 from glmlib.errors import BoundaryError, GLMError
+from glmlib.intervals import Interval
 from glmlib.links import Link
+from glmlib.maximum import careful, quick
+from glmlib.maximum.conditioning import Basis, invert_hessian
+from glmlib.maximum.safeguards import Run, z_unit
+from glmlib.maximum.starts import project
 from glmlib.objective import Point
-from glmlib.safeguards import Run, z_unit
-from glmlib.starts import project
 from glmlib.summary import Summary, summarise
 from glmlib.tables import Labels
 
@@ -30,11 +32,6 @@ def on_demand(compute: Callable[[Any], Value]) -> "cached_property[Value]":
             return compute(fit)
 
     return cached_property(quietly)
-
-
-class Interval(NamedTuple):
-    lower: Array
-    upper: Array
 
 
 class Fit:
@@ -112,8 +109,10 @@ class Fit:
         if self.family.free_dispersion:
             if self.deviance == 0:
                 return np.inf
-            counted = weights is not None and self.family.weights == "frequency"
-            dispersion = self.deviance / (np.sum(weights) if counted else self.rows)
+            count = self.rows
+            if weights is not None and self.family.weights == "frequency":
+                count = weights.sum()
+            dispersion = self.deviance / count
         return likelihood.total_log_density(self._model, self._data.y, self._z, weights, dispersion)
 
     @on_demand
@@ -144,7 +143,7 @@ class Fit:
 
     @np.errstate(all="ignore")
     def residuals(self, kind: str = "deviance") -> Array:
-        """ "deviance", "pearson" or "response" residuals, for each row of X."""
+        """For each row of X. `kind` is "deviance", "pearson" or "response"."""
         if kind == "response":
             return self._all_rows(self._response_residuals(), np.nan)
         if kind == "pearson":
@@ -206,31 +205,24 @@ class Fit:
 
     @np.errstate(all="ignore")
     def predict_interval(self, X: Any, offset: Any = None, level: float = 0.95) -> Interval:
-        """A confidence interval for the mean, made where it is symmetric and then mapped back."""
+        """A confidence interval for the mean, not for a new y."""
         design, z = self._new_rows(X, offset)
         root = self._root * np.sqrt(self.dispersion) * self._quantile(level)
         if self.family.vector:
-            return _share_interval(self._model.predict(z), design.dense(), root)
-        margin = np.linalg.norm(design.times(root), axis=1)
-        ends = np.clip([z - margin, z + margin], *self._model.z_range)
-        lower, upper = np.sort(self._model.predict(ends), axis=0)
-        if self.link is links.inverse:  # An interval for z around 0 holds means of any size.
-            pole = ends[0] * ends[1] < 0
-            lower[pole], upper[pole] = -np.inf, np.inf
-        return Interval(lower, upper)
+            return intervals.for_shares(self._model.predict(z), design.dense(), root)
+        return intervals.for_means(self._model, z, design.dense(), root)
 
     # Shared steps
 
     def _point(self) -> Point:
         """The objective at θ. A large X is not copied, so first see that it is as it was."""
-        objective = self._objective
-        if objective.design.X is self._data.X and objective.witness:
+        objective, inverse = self._objective, self._run.inverse
+        if objective.design.X is self._data.X and objective.witness and inverse:
             theta, gradient = objective.witness
-            now = objective.at(theta).gradient
-            drift = self._run.inverse.norm(now - gradient) if self._run.inverse else np.nan
-            if not drift <= 1e-9 * self._run.inverse.norm(gradient):
+            drift = inverse.norm(objective.at(theta).gradient - gradient)
+            if not drift <= 1e-9 * inverse.norm(gradient):
                 raise ValueError(
-                    "X has been changed in place since the fit. Fit again, or pass fit a copy of X."
+                    "X has been changed in place since the fit. Fit again, or give fit a copy of X."
                 )
         return objective.at(self._run.theta)
 
@@ -288,7 +280,8 @@ class Fit:
         if self._data.absent is None:
             return values
         full = np.empty((self.rows + len(self._data.absent[0]), *values.shape[1:]))
-        present = np.isin(np.arange(len(full)), self._data.labels.positions)
+        present = np.zeros(len(full), bool)
+        present[self._data.labels.positions] = True
         full[present], full[~present] = values, for_absent
         return full
 
@@ -299,7 +292,8 @@ class Fit:
     def _new_rows(self, X: Any, offset: Any) -> tuple[Design, Array]:
         if offset is None and self._data.offset is not None:
             raise ValueError(
-                "The model was fitted with an offset, so pass offset= for the new rows too. offset=0 gives the mean per unit of exposure."
+                "The model was fitted with an offset, so pass offset= for the new rows "
+                "too. offset=0 gives the mean per unit of exposure."
             )
         X, labels = inputs.read_new(X, self._data)
         design = self._design(X)
@@ -308,22 +302,12 @@ class Fit:
             labels.require_finite(offset, "offset")
             z = z + offset
         if self._model.bounded:
-            rule = f"a possible {self.family.name} mean: the {self.link.name} link cannot extrapolate this far"
+            rule = (
+                f"a possible {self.family.name} mean: the {self.link.name} link cannot "
+                "extrapolate this far"
+            )
             labels.require(self._model.room(z) > 0, self.link.mean(z), "The prediction", rule)
         return design, z
-
-
-def _share_interval(shares: Array, X: Array, root: Array) -> Interval:
-    """The delta method on the logit of each share, where the shares are a softmax of z."""
-    parts = len(root) // X.shape[1]
-    z_spread = np.einsum("ij,jkr->ikr", X, root.reshape(X.shape[1], parts, -1))
-    z_spread = np.pad(z_spread, [(0, 0), (shares.shape[1] - parts, 0), (0, 0)])  # the reference
-    # logit(pₖ) = zₖ − log Σ exp(z of the others)
-    others = np.maximum(shares[:, None, :], 1e-300) * (1 - np.eye(shares.shape[1]))
-    rest = others.sum(axis=2)
-    margin = np.linalg.norm(z_spread - others / rest[:, :, None] @ z_spread, axis=2)
-    centre = np.log(shares) - np.log(rest)
-    return Interval(special.expit(centre - margin), special.expit(centre + margin))
 
 
 class LikelihoodRatio(NamedTuple):
@@ -343,20 +327,19 @@ def likelihood_ratio_test(smaller: Fit, larger: Fit) -> LikelihoodRatio:
         raise ValueError(
             "The test compares maxima of the likelihood: fit with l2=0, to convergence."
         )
-    weights = [np.ones(o.rows) if o.weights is None else o.weights for o in (small, large)]
-    if (smaller.family, smaller.link.name) != (larger.family, larger.link.name) or not (
-        np.array_equal(small.t, large.t) and np.array_equal(*weights)
-    ):
+    same_model = smaller.family is larger.family and smaller.link.name == larger.link.name
+    first, second = (np.ones(o.rows) if o.weights is None else o.weights for o in (small, large))
+    if not (same_model and np.array_equal(small.t, large.t) and np.array_equal(first, second)):
         raise ValueError("The two models must have the same family, link, y and weights.")
     df = larger.theta.size - smaller.theta.size
     if df <= 0:
         raise ValueError("The second model must have more coefficients than the first.")
     nearest = project(large, smaller._z)
-    if nearest is None or np.abs(large.z(nearest.theta) - smaller._z).max() > 1e-6 * (
-        z_unit(small) + np.abs(smaller._z).max()
-    ):
+    slack = 1e-6 * (z_unit(small) + np.abs(smaller._z).max())
+    if nearest is None or np.abs(large.z(nearest.theta) - smaller._z).max() > slack:
         raise ValueError(
-            "The models are not nested: the larger cannot reproduce the smaller. Compare their aic instead."
+            "The models are not nested: the larger cannot reproduce the smaller. Compare "
+            "their aic instead."
         )
     statistic = float(np.divide(max(smaller.deviance - larger.deviance, 0.0), larger.dispersion))
     return LikelihoodRatio(statistic, df, float(special.chdtrc(df, statistic)))

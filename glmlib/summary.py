@@ -48,9 +48,11 @@ def _row_names(fit: Any) -> list[str]:
 
 def _notes(fit: Any) -> list[str]:
     how = "estimated" if fit.family.free_dispersion else "fixed"
+    deviance = f"Deviance {fit.deviance:.6g} on {fit.df_residual:.10g} degrees of freedom"
+    likelihood = f"Log-likelihood {fit.loglik:.6g}; AIC {fit.aic:.6g}"
     notes = [
-        f"Deviance {fit.deviance:.6g} on {fit.df_residual:.10g} degrees of freedom; null deviance {fit.null_deviance:.6g}",
-        f"Log-likelihood {fit.loglik:.6g}; AIC {fit.aic:.6g}; dispersion {fit.dispersion:.6g} ({how})",
+        f"{deviance}; null deviance {fit.null_deviance:.6g}",
+        f"{likelihood}; dispersion {fit.dispersion:.6g} ({how})",
     ]
     if fit.family.name in ("bernoulli", "multinomial"):
         notes.append(f"Reference class: {fit.classes[0]}")

@@ -31,7 +31,7 @@ class Labels:
         return (positions if self.index is None else self.index[positions]).tolist()
 
     def phrase(self, which: Sequence[int] | Array) -> str:
-        """ "row 7", or "rows 2, 3, 9"."""
+        """As a message names them: "row 7", or "rows 2, 3, 9"."""
         return f"row{'s' * (len(which) > 1)} {listing(self.rows(which), 5)}"
 
     def require(self, fine: Array, values: Array, name: str, rule: str) -> None:
@@ -46,8 +46,9 @@ class Labels:
             )
 
     def require_finite(self, values: Array, name: str) -> None:
-        finite = np.isfinite(values)
-        fine = finite if finite.ndim == 1 else finite.all(axis=1)
+        fine = np.isfinite(values)
+        if fine.ndim > 1:
+            fine = np.all(fine, axis=1)
         self.require(fine, values, name, "a finite number (drop or fill in missing values)")
 
     def require_finite_columns(self, X: Array) -> None:

@@ -53,7 +53,10 @@ _DISTRIBUTIONS = {
     "multinomial": _Distribution(
         phi1**y1 * phi2**y2 * (1 - phi1 - phi2) ** (1 - y1 - y2),
         {phi1: sp.exp(eta1) / _ODDS, phi2: sp.exp(eta2) / _ODDS},
-        note="Take three classes. $y_k$ is 1 in class $k$ and 0 otherwise, and class 0 is the reference.",
+        note=(
+            "Take three classes. $y_k$ is 1 in class $k$ and 0 otherwise, and class 0 is "
+            "the reference."
+        ),
     ),
     "dirichlet": _Distribution(
         sp.gamma(sum(alphas))
@@ -92,7 +95,8 @@ def symbolic_family(name: str) -> SymbolicFamily:
     if name not in _DISTRIBUTIONS:
         raise ValueError(f"Unknown family {name!r}. Choose from: {', '.join(_DISTRIBUTIONS)}.")
     distribution = _DISTRIBUTIONS[name]
-    log_b, minus_a, coefficients = sp.S.Zero, sp.S.Zero, defaultdict(lambda: sp.S.Zero)
+    log_b = minus_a = sp.S.Zero
+    coefficients: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for term in sp.Add.make_args(_log_of(distribution.density)):
         factor, statistic = term.as_independent(y, y1, y2, y3, as_Add=False)
         if not term.has(*distribution.parameters):
@@ -140,11 +144,13 @@ def exponential_form(name: str) -> Derivation:
         [
             Step(f"{note} Take logs, and multiply out.".strip(), _log_of(family.density)),
             Step(
-                r"Sort the terms: those without the parameters, those with both them and $y$, and those without $y$.",
+                r"Sort the terms: those without the parameters, those with both them and "
+                r"$y$, and those without $y$.",
                 form(list(family.eta.values()), usual_a),
             ),
             Step(
-                r"Call the factor in front of $T(y)$ by the name $\eta$, and write the rest in terms of it.",
+                r"Call the factor in front of $T(y)$ by the name $\eta$, and write the rest "
+                r"in terms of it.",
                 form(list(family.eta), family.a),
             ),
         ],

@@ -66,16 +66,21 @@ def covariance_identity() -> Derivation:
                 over_examples(T[i, j] * sp.Derivative(p[i], eta[k])),
             ),
             Step(
-                r"$\log p_i$ is $\log b_i + \eta^\top T_i - a$, whose derivative is $T_{ik} - \mu_k$.",
+                r"$\log p_i$ is $\log b_i + \eta^\top T_i - a$, whose derivative is "
+                r"$T_{ik} - \mu_k$.",
                 over_examples(T[i, j] * p[i] * (T[i, k] - mu[k])),
             ),
             Step(
-                r"$T_{ik} - \mu_k$ has mean 0, so taking $\mu_j$ from the other factor changes nothing.",
+                r"$T_{ik} - \mu_k$ has mean 0, so taking $\mu_j$ from the other factor "
+                r"changes nothing.",
                 over_examples((T[i, j] - mu[j]) * p[i] * (T[i, k] - mu[k])),
             ),
         ],
         where=means | _NORMALISER,
-        conclusion=r"That is $\mathrm{Cov}[T_j, T_k]$. A covariance matrix is positive semidefinite, so $a$ is convex.",
+        conclusion=(
+            r"That is $\mathrm{Cov}[T_j, T_k]$. A covariance matrix is positive "
+            r"semidefinite, so $a$ is convex."
+        ),
     )
 
 
@@ -112,9 +117,13 @@ def glm_gradient(canonical: bool = True) -> Derivation:
             r"$\eta_i$ depends on $\theta_j$ through $z_i$, which adds one factor.",
             over_examples(residual * _SLOPE[i] * x[i, j]),
         )
-        conclusion = r"Since $h = a'(\eta)$, that factor is $s = (dh/dz) / a''(\eta)$. It is 1 under the canonical link."
+        conclusion = (
+            r"Since $h = a'(\eta)$, that factor is $s = (dh/dz) / a''(\eta)$. It is 1 under the "
+            r"canonical link."
+        )
     return Derivation(
-        f"The gradient of a GLM's log-likelihood, under {'the canonical' if canonical else 'any'} link",
+        "The gradient of a GLM's log-likelihood, under "
+        f"{'the canonical' if canonical else 'any'} link",
         sp.Derivative(ELL, theta[j]),
         [
             Step(
@@ -135,12 +144,19 @@ def glm_hessian(canonical: bool = True) -> Derivation:
     curvature = sum(sp.diff(term / x[i, j], factor) * rate for factor, rate in rates.items())
     if canonical:
         why = r"Only $h_i$ depends on $\theta$, and its derivative is the variance $V_i$."
-        conclusion = r"So $\nabla^2 \ell = -X^\top \mathrm{diag}(V) X$. Variances are positive, so $\ell$ is concave."
+        conclusion = (
+            r"So $\nabla^2 \ell = -X^\top \mathrm{diag}(V) X$. Variances are positive, so "
+            r"$\ell$ is concave."
+        )
     else:
         why = r"Both $h_i$ and $s_i$ depend on $\theta$, so the product rule gives two terms."
-        conclusion = r"The term in $y_i - h_i$ can have either sign, so $\ell$ need not be concave. Its mean is 0, and leaving it out gives Fisher scoring."
+        conclusion = (
+            r"The term in $y_i - h_i$ can have either sign, so $\ell$ need not be concave. Its "
+            r"mean is 0, and leaving it out gives Fisher scoring."
+        )
     return Derivation(
-        f"The Hessian of a GLM's log-likelihood, under {'the canonical' if canonical else 'any'} link",
+        "The Hessian of a GLM's log-likelihood, under "
+        f"{'the canonical' if canonical else 'any'} link",
         sp.Derivative(ELL, theta[j], theta[k]),
         [
             Step("Start from the gradient.", over_examples(sp.Derivative(term, theta[k]))),

@@ -65,7 +65,10 @@ def gaussian_likelihood() -> Derivation:
             ),
         ],
         where={ELL: sp.log(sp.Product(density, (i, 1, m))), J: _SQUARES, h[i]: LINEAR_PREDICTOR},
-        conclusion=r"Only $J$ depends on $\theta$. So whatever $\sigma$ is, the $\theta$ that maximises $\ell$ is the one that minimises $J$.",
+        conclusion=(
+            r"Only $J$ depends on $\theta$. So whatever $\sigma$ is, the $\theta$ "
+            r"that maximises $\ell$ is the one that minimises $J$."
+        ),
     )
 
 
@@ -98,11 +101,15 @@ def logistic_gradient() -> Derivation:
                 over_examples(outer * sp.Derivative(h[i], theta[j])),
             ),
             Step(
-                r"The sigmoid's derivative is $h(1 - h)$, and $\partial z_i / \partial \theta_j = x_{ij}$.",
+                r"The sigmoid's derivative is $h(1 - h)$, and "
+                r"$\partial z_i / \partial \theta_j = x_{ij}$.",
                 over_examples(outer * slope * x[i, j]),
             ),
             Step("The denominators cancel.", over_examples(sp.cancel(outer * slope) * x[i, j])),
         ],
         where={ELL: over_examples(log_p), h[i]: _sigmoid(z[i]), z[i]: LINEAR_PREDICTOR},
-        conclusion=r"So $\nabla \ell = X^\top (y - h)$: the rule of least squares, with another $h$.",
+        conclusion=(
+            r"So $\nabla \ell = X^\top (y - h)$: the rule of least squares, with "
+            r"another $h$."
+        ),
     )

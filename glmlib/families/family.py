@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glmlib.arrays import Array
+from glmlib.links import LINKS
 
 Formula = Callable[..., Array]
 
@@ -55,7 +56,7 @@ class Family:
     sampler: Formula | None = None
     """(rng, η, dispersion) to one draw for each η."""
     support_text: str = "in the family's support"
-    links: tuple[str, ...] = ("canonical", "log", "identity", "inverse", "logit", "probit", "cloglog")  # fmt: skip
+    links: tuple[str, ...] = ("canonical", *LINKS)
     """The links that `fit` accepts, the default first."""
     canonical_link: str = "canonical"
     """The usual name of the link under which η = θᵀx."""
@@ -74,6 +75,12 @@ class Family:
     stable_log_peak: Formula | None = None
     third_cumulant: Formula | None = None
     """a‴(η). Only the speed of Newton's method under a non-canonical link depends on it."""
+
+    def __post_init__(self) -> None:
+        if self.vector and not (self.stable_loss and self.stable_log_peak):
+            raise ValueError("A vector family needs `stable_loss` and `stable_log_peak`.")
+        if (self.free_dispersion or self.weights == "precision") and not self.stable_log_peak:
+            raise ValueError("With a dispersion, b depends on it: give `stable_log_peak`.")
 
     def __repr__(self) -> str:
         return f"<{self.name} family>"

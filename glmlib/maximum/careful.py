@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from glmlib import families, quick
+from glmlib import families
 from glmlib.arrays import Array
-from glmlib.conditioning import Basis, choose_basis, invert_hessian
 from glmlib.errors import BoundaryError, ConvergenceError
+from glmlib.maximum import quick
+from glmlib.maximum.conditioning import Basis, choose_basis, invert_hessian
+from glmlib.maximum.safeguards import Newton, Run, largest_change, z_unit
+from glmlib.maximum.separation import moving_columns, no_finite_maximum, require_no_separation
+from glmlib.maximum.starts import guess_z, starting_points, typical_response
 from glmlib.objective import Objective, Point
-from glmlib.safeguards import Newton, Run, largest_change, z_unit
-from glmlib.separation import moving_columns, no_finite_maximum, require_no_separation
-from glmlib.starts import guess_z, starting_points, typical_response
 from glmlib.tables import Labels
 
 _MAX_STEPS = 300
@@ -35,10 +36,9 @@ def maximise(
     if len(edge := quick.edge_rows(objective)):
         return _from_inside(objective, edge, basis, labels), basis
 
-    if objective.model.convex:
-        starts = [min(starting_points(objective, (0.0, 0.8, 0.999)), key=lambda point: point.cost)]
-    else:  # There may be several local maxima.
-        starts = list(starting_points(objective, (0.0, 0.8, 0.999)))
+    starts = starting_points(objective, (0.0, 0.8, 0.999))
+    if objective.model.convex:  # There is one maximum; otherwise there may be several.
+        starts = [min(starts, key=lambda point: point.cost)]
     runs = [_newton(start) for start in starts]
     if objective.model.family is families.dirichlet:
         # One far row, fitted exactly, can make this likelihood unbounded. The estimate is then
@@ -97,13 +97,13 @@ def _require_no_runaway(
 
 
 def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels) -> Run:
-    """Maximise where some rows are best fitted on the edge of z's range, and could jam Newton there.
+    """Maximise where some rows are best fitted on the edge of z's range, and could jam Newton.
 
     Moving each y a little way towards the average keeps the maximum inside: it is a log barrier.
     As the nudge shrinks, the maximum either settles or follows it to the edge.
     """
     model, typical = objective.model, typical_response(objective)
-    theta = next(starting_points(objective, (0.0,))).theta
+    theta = starting_points(objective, (0.0,))[0].theta
     room = []
     for nudge in (1e-1, 1e-3, 1e-5, 1e-7, 1e-9):
         nudged = replace(objective, t=objective.t + nudge * (typical - objective.t))
@@ -123,7 +123,8 @@ def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels
         raise _no_convergence(run)
     error = BoundaryError(
         f"{finding} the edge of the {model.link.name} link's domain, at a mean of exactly "
-        f"{objective.t[rows[0]]:g} in {labels.phrase(rows)}. Standard errors and tests do not hold there. "
+        f"{objective.t[rows[0]]:g} in {labels.phrase(rows)}. Standard errors and tests do "
+        "not hold there. "
         f"Use the {model.family.canonical_link} link, which has no edge.",
         rows=labels.rows(rows),
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from glmlib import links, solvers
 from glmlib.arrays import Array
-from glmlib.conditioning import Inverse, by_cholesky, invert_hessian
+from glmlib.maximum.conditioning import Inverse, by_cholesky, invert_hessian
 from glmlib.objective import Objective, Point
 
 # The error left in z, in the units of `z_unit`.
@@ -103,7 +103,7 @@ class Newton:
                 return trial
         self.shrinkage = 1.0
         lower = solvers.halve_until_lower(point, step)
-        if lower and np.abs(lower.theta - point.theta).max() < 1e-6 * np.abs(step).max():
+        if lower and self.size(point, point.theta - lower.theta) < 1e-6 * min(size, 30):
             self.stalls += 1
         return lower if self.stalls < 5 else None
 

@@ -1,6 +1,7 @@
 """Keeping digits: a better basis for the columns, their rank, and inverting the Hessian."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -145,9 +146,8 @@ def choose_basis(
     upper = _triangle(
         scaled, np.empty((0, columns)) if penalty is None else penalty / scale * shrink.mean()
     )
-    _require_full_rank(
-        upper / np.maximum(rounding, 1e-15 * np.abs(upper).max(axis=0) + 1e-300), names, intercept
-    )
+    rounding = np.maximum(rounding, 1e-15 * np.abs(upper).max(axis=0) + 1e-300)
+    _require_full_rank(upper, rounding, centre / scale, names, intercept)
     root = lapack.dtrtri(upper)[0]
     if decorrelate or Inverse(root, np.vecdot(upper.T, upper.T)).inflation > 1e3:
         return Basis(centre, root * np.linalg.norm(shrink) / scale[:, None])
@@ -164,31 +164,34 @@ def _triangle(*stacks: Array) -> Array:
     """The square R of the QR factorisation of these rows, worked out a block at a time."""
     columns = stacks[0].shape[1]
     length = max(4096, 8 * columns)
-    upper = np.empty((0, columns))
+    upper: Any = np.empty((0, columns))
     for rows in stacks:
         for start in range(0, len(rows), length):
             upper = np.linalg.qr(np.vstack([upper, rows[start : start + length]]), mode="r")
     return np.pad(upper, [(0, columns - len(upper)), (0, 0)])
 
 
-def _require_full_rank(upper: Array, names: list[str], intercept: bool) -> None:
-    """`upper` is in units of each column's rounding error, so a singular value below 1 is 0."""
-    if np.linalg.svd(upper, compute_uv=False)[-1] > 1:
+def _require_full_rank(
+    upper: Array, rounding: Array, centre: Array, names: list[str], intercept: bool
+) -> None:
+    """In units of each column's rounding error, a singular value below 1 is 0."""
+    if np.linalg.svd(upper / rounding, compute_uv=False)[-1] > 1:
         return
-    lengths = np.linalg.norm(upper, axis=0)
+    lengths = np.linalg.norm(upper / rounding, axis=0)
     if constant := [name for name, length in zip(names, lengths, strict=True) if length <= 2]:
-        why = "is constant, as the intercept is" if intercept else "is 0 in every row"
+        subject = "Each of the columns" if len(constant) > 1 else "The column"
+        fault = "is constant, as the intercept is" if intercept else "is 0 in every row"
         raise CollinearityError(
-            f"{'Each of the columns' if len(constant) > 1 else 'The column'} {listing(constant)} {why}, so its coefficient is not determined. Drop it{', or pass intercept=False' * intercept}.",
+            f"{subject} {listing(constant)} {fault}, so its coefficient is not determined. "
+            + ("Drop it, or pass intercept=False." if intercept else "Drop it."),
             columns=constant,
         )
-    _, singular, directions = np.linalg.svd(upper)
-    shares = np.linalg.norm(directions[singular <= max(1, singular[-1])], axis=0) * lengths
-    involved = [
-        name
-        for name, share in zip(names, shares, strict=True)
-        if share > max(1e-6 * shares.max(), min(10, shares.max() / 2))
-    ]
+    _, singular, directions = np.linalg.svd(upper / rounding)
+    combinations = directions[singular <= max(1, singular[-1])] / rounding
+    combinations[:, 0] -= combinations @ centre  # for the columns as they were before centring
+    shares = np.linalg.norm(combinations, axis=0) * lengths * rounding
+    beyond_rounding = max(1e-6 * shares[intercept:].max(), min(10, shares[intercept:].max() / 2))
+    involved = [names[j] for j in np.flatnonzero(shares > beyond_rounding)]
     spare = max(1, np.sum(singular <= 1))
     raise CollinearityError(
         f"The columns {listing(involved)} are linearly dependent, so their coefficients are not "

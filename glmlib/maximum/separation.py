@@ -9,13 +9,12 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
-from glmlib.conditioning import choose_basis
 from glmlib.errors import SeparationError, listing
+from glmlib.maximum.conditioning import choose_basis
 from glmlib.objective import Objective
 from glmlib.tables import Labels
 
-# On rows of length 1: what the linear programme can resolve, and what rounding can.
-_ROUGH, _EXACT = 1e-7, 1e-13
+_ROUGH = 1e-7  # what the linear programme can resolve, on rows of length 1
 
 
 def require_no_separation(objective: Objective, labels: Labels, intercept: bool) -> None:
@@ -32,7 +31,10 @@ def require_no_separation(objective: Objective, labels: Labels, intercept: bool)
         basis = choose_basis(
             part, intercept, [labels.columns[j] for j in columns], decorrelate=True
         )
-        found = _separating_direction((part - basis.centre) @ basis.matrix, *wishes)
+        # Values far from 0 carry more rounding, which can push a tied row off the dividing line.
+        rounding = 1e-13 + 4e-16 * np.linalg.norm(np.abs(basis.centre) @ np.abs(basis.matrix))
+        rotated = (part - basis.centre) @ basis.matrix
+        found = _separating_direction(rotated, *wishes, min(rounding, _ROUGH / 10))
         return found and (basis.restore(found[0]), found[1])
 
     if not free or not (found := search(free)):
@@ -41,13 +43,13 @@ def require_no_separation(objective: Objective, labels: Labels, intercept: bool)
         raise no_finite_maximum([0], alone[1], labels, intercept)
     columns = moving_columns(X, found[0], intercept, 1e-6)
     # When the classes split completely, columns that play no part can join in the direction.
-    if 1 < len(columns) <= 30:
-        culprits = {j: alone[1] for j in columns if (alone := search([0] * intercept + [j]))}
-        if (
-            culprits
-            and len(rows := np.unique(np.concatenate(list(culprits.values()))))
-            >= len(found[1]) - objective.size
-        ):
+    if len(columns) > 1 and len(suspects := moving_columns(X, found[0], intercept, 0.02)) <= 30:
+        culprits = {
+            j: alone[1] for j in suspects if (alone := search(sorted({0, j}) if intercept else [j]))
+        }
+        rows = np.unique(np.concatenate([found[1][:0], *culprits.values()]))
+        # The programme's answer leaves about one row on the dividing line for each coefficient.
+        if culprits and len(rows) >= len(found[1]) - objective.size:
             raise no_finite_maximum(list(culprits), rows, labels, intercept)
     raise no_finite_maximum(columns, found[1], labels, intercept)
 
@@ -56,10 +58,7 @@ def moving_columns(X: Array, direction: Array, intercept: bool, threshold: float
     """The columns whose share of the change in z is above the threshold, or else the intercept."""
     reach = np.ptp(X, axis=0) if intercept else np.abs(X).max(axis=0)
     effects = reach * np.abs(direction).reshape(len(direction), -1).max(axis=1)
-    total = np.abs(X @ direction).max()
-    return np.flatnonzero(
-        effects > threshold * min(total, effects.max() or np.inf) + 1e-9 * total
-    ).tolist() or [0]
+    return np.flatnonzero(effects > threshold * np.abs(X @ direction).max()).tolist() or [0]
 
 
 def no_finite_maximum(
@@ -71,7 +70,10 @@ def no_finite_maximum(
         advice = "l2 does not hold the intercept: this model needs other data."
     else:
         subject = "coefficients of {} run" if len(names) > 1 else "coefficient of {} runs"
-        cause = f"the {subject.format(listing(names))} off to infinity, fitting {labels.phrase(rows)} ever more closely"
+        cause = (
+            f"the {subject.format(listing(names))} off to infinity, fitting "
+            f"{labels.phrase(rows)} ever more closely"
+        )
         advice = "Set l2 > 0 (such as l2=1.0), or drop or merge those columns."
     return SeparationError(
         f"The likelihood has no finite maximum: it keeps rising as {cause}. {advice}",
@@ -98,7 +100,9 @@ def _wishes(objective: Objective) -> tuple[Array, Array] | None:
     )
 
 
-def _separating_direction(X: Array, kinds: Array, contrasts: Array) -> tuple[Array, Array] | None:
+def _separating_direction(
+    X: Array, kinds: Array, contrasts: Array, rounding: float
+) -> tuple[Array, Array] | None:
     """A direction for θ, and the rows that gain from it.
 
     Only a few rows bind, so the programme starts without any and takes in those that it breaks.
@@ -108,7 +112,7 @@ def _separating_direction(X: Array, kinds: Array, contrasts: Array) -> tuple[Arr
     X = X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-300)
     members = [kinds == kind for kind in range(len(contrasts))]
     shape = (X.shape[1], contrasts.shape[2])
-    binding = np.abs(contrasts).any(axis=2)[kinds]
+    binding = np.abs(contrasts).sum(axis=2)[kinds] > 0
 
     def gains(direction: Array) -> Array:
         z, table = X @ direction.reshape(shape), np.empty(binding.shape)
@@ -147,13 +151,13 @@ def _separating_direction(X: Array, kinds: Array, contrasts: Array) -> tuple[Arr
     # classes overlap, however slightly, nothing of the direction is left.
     direction, level = answer.x, np.empty(0, int)
     for _ in range(total_gain.size + 1):
-        losers = np.flatnonzero(gain < -_EXACT)
+        losers = np.flatnonzero(gain < -rounding)
         if not len(losers):
             winners = np.flatnonzero((gain.reshape(binding.shape) > _ROUGH).any(axis=1))
             return (direction.reshape(shape), winners) if len(winners) else None
         level = np.append(level, losers[np.argsort(gain[losers])[:batch]])
         _, singular, axes = np.linalg.svd(constraints(level), full_matrices=False)
-        pinned = axes[singular > _EXACT]
+        pinned = axes[singular > 3 * rounding]
         direction = direction - pinned.T @ (pinned @ direction)
         gain = gains(direction)
     return None

@@ -1,6 +1,5 @@
 """Where the solvers start, so that no link needs start values from the user."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,9 @@ import numpy as np
 from glmlib import families, links
 from glmlib.arrays import Array, weigh
 from glmlib.blocks import Design, add_up, row_slices
-from glmlib.conditioning import Inverse, by_cholesky
 from glmlib.errors import DomainError
+from glmlib.likelihood import curvatures
+from glmlib.maximum.conditioning import Inverse, by_cholesky
 from glmlib.objective import Objective, Point
 
 
@@ -52,12 +52,9 @@ def typical_response(objective: Objective) -> Array:
     mean = t.sum(axis=0) / len(t) if weights is None else weights @ t / weights.sum()
     if family.vector:
         return mean
-    if family is families.gaussian:  # only the log and inverse links ask, and neither reaches 0
-        return (
-            mean
-            if mean > 0 or (mean and objective.model.link is links.inverse)
-            else np.abs(t).mean() or np.float64(1)
-        )
+    if family is families.gaussian:  # Under the log or inverse link, neither of which reaches 0.
+        reachable = mean > 0 or (mean < 0 and objective.model.link is links.inverse)
+        return np.asarray(mean if reachable else np.abs(t).mean() or 1.0)
     if np.isfinite(family.natural(mean)):
         return mean
     low, high = family.eta_range
@@ -87,16 +84,17 @@ def _guess_log_alpha(log_y: Array, trust: float) -> Array:
     return np.log(precision * (trust * y + (1 - trust) * mean))
 
 
-def starting_points(objective: Objective, trusts: tuple[float, ...]) -> Iterator[Point]:
+def starting_points(objective: Objective, trusts: tuple[float, ...]) -> list[Point]:
     """The valid ones among the guesses at each level of trust in y, or else any valid point."""
-    found = False
+    projections = []
     for trust in trusts:
-        projection = project(objective, guess_z(objective, trust))
-        if projection and np.isfinite((point := objective.at(projection.theta)).cost):
-            found = True
-            yield point
-    if not found:
-        yield _any_valid_point(objective)
+        guess = guess_z(objective, trust)
+        projections.append(project(objective, guess))
+        if trust and guess.ndim == 1:  # Also lean on the rows whose z the guess pins down best.
+            precision = curvatures(objective.model, objective.t, guess, expected=True)
+            projections.append(project(objective, guess, weigh(precision, objective.weights)))
+    points = [objective.at(projection.theta) for projection in projections if projection]
+    return [point for point in points if np.isfinite(point.cost)] or [_any_valid_point(objective)]
 
 
 def _any_valid_point(objective: Objective) -> Point:

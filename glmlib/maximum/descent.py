@@ -13,14 +13,15 @@ from math import ceil
 
 import numpy as np
 
-from glmlib import careful, quick, solvers
+from glmlib import solvers
 from glmlib.arrays import Array
 from glmlib.compiled import Sweeper
-from glmlib.conditioning import Basis, Inverse, by_cholesky, invert_hessian
 from glmlib.errors import ConvergenceError, GLMError
+from glmlib.maximum import careful, quick
+from glmlib.maximum.conditioning import Basis, Inverse, by_cholesky, invert_hessian
+from glmlib.maximum.safeguards import TOLERANCE, Run, largest_change
+from glmlib.maximum.starts import guess_z, project, starting_points
 from glmlib.objective import Objective, Point
-from glmlib.safeguards import TOLERANCE, Run, largest_change
-from glmlib.starts import guess_z, project, starting_points
 from glmlib.tables import Labels
 
 
@@ -35,6 +36,13 @@ class Survey:
     stride: int
     inverse: Inverse
     """Of the whole objective's Hessian, as estimated at the pilot."""
+
+    @property
+    def dispersion(self) -> float:
+        """Roughly, from the deviance. Overdispersed counts are as noisy as they look."""
+        sample = self.pilot.objective
+        per_row = 2 * self.pilot.cost / sample.rows
+        return abs(per_row) if sample.model.family.free_dispersion else max(per_row, 1.0)
 
     def error(self, point: Point) -> float:
         """How far z is from its value at the maximum, as `largest_change` measures it."""
@@ -65,7 +73,7 @@ def survey(original: Objective, labels: Labels, intercept: bool, standardise: bo
     level = project(pilot.objective, guess_z(pilot.objective, 0.0))
     start = objective.at(level.theta) if level else None
     if start is None or not start.possible:
-        start = next(starting_points(objective, (0.0,)))
+        start = starting_points(objective, (0.0,))[0]
     return Survey(start, basis, pilot, stride, replace(inverse, root=inverse.root / stride**0.5))
 
 
@@ -87,15 +95,20 @@ def batch(plan: Survey, alpha: float | None, max_steps: int) -> Run:
         points = solvers.batch_gradient_descent(plan.start, rule.alpha, rule.move)
     else:
         points = solvers.batch_gradient_descent(plan.start, lambda _: alpha)
-    for steps, point in enumerate(islice(points, max_steps + 1)):
+    error, steps = np.inf, -1
+    for point in islice(points, max_steps + 1):
         if alpha is not None and _blown_up(point, plan.start):
             raise _diverged(alpha)
-        if plan.error(point) <= TOLERANCE:
-            _require_same_maximum(plan, point)
-            return Run(point.objective, point.theta, steps, True)
+        last_error, error, steps = error, plan.error(point), steps + 1
+        if error <= TOLERANCE / 1000 or last_error <= error <= TOLERANCE:
+            break
+    if error <= TOLERANCE:
+        _require_same_maximum(plan, point)
+        return Run(point.objective, point.theta, steps, True)
     advice = "Raise max_steps" if alpha is None else "Leave alpha out, raise max_steps"
     raise ConvergenceError(
-        f'Gradient descent had not reached the maximum after {steps:,} steps. {advice}, or use solver="newton".'
+        f"Gradient descent had not reached the maximum after {steps:,} steps. {advice}, or "
+        'use solver="newton".'
     )
 
 
@@ -141,14 +154,15 @@ def stochastic(
         batch_size = rows // 500 + 1 if objective.model.family.vector else 1
     batch_size = min(batch_size, rows)
     rate, slowing = _schedule(plan, batch_size) if alpha is None else (alpha, 0.0)
+    chosen = alpha is None and decay is None
     decay = slowing if decay is None else decay
     sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
     updates = ceil(rows / batch_size)
-    done, gap, caution = 0, np.inf, 1.0
+    done = clock = streak = 0
+    gap, caution = np.inf, 1.0
     limit = epochs or max(300, 400_000 // (updates + 20))
     while done < limit and caution > 1e-30:
-        clock = np.arange(done * updates, (done + 1) * updates, dtype=float)
-        alphas = rate / (1 / caution + decay * clock)
+        alphas = rate / (1 / caution + decay * np.arange(clock, clock + updates, dtype=float))
         trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
         trial_gap = _standard_errors_away(plan, trial)
         if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
@@ -156,6 +170,11 @@ def stochastic(
                 raise _diverged(alpha)
             caution /= 4  # and take the epoch again
             continue
+        # Decay is there to quieten noise. While the cost falls steadily, a chosen α need not fall.
+        falling = chosen and done >= 5 and trial_gap > 0.1 and trial.cost < point.cost
+        streak = streak + 1 if falling else 0
+        if streak < 3:
+            clock += updates
         point, gap, done, caution = trial, trial_gap, done + 1, min(1.0, 1.5 * caution)
         # Go on to a hundredth of a standard error for as long as that is cheap.
         if not epochs and gap <= (0.1 if done * updates > 50_000 else 0.01):
@@ -194,18 +213,16 @@ def _schedule(plan: Survey, batch_size: int) -> tuple[float, float]:
     steepest = (traces * np.vecdot(sample.design.X, sample.design.X)).max()
     per_batch = np.linalg.eigvalsh(pilot.hessian()) * batch_size / sample.rows
     alpha = 1 / (steepest + per_batch[-1])
-    return alpha, alpha * per_batch[0] / 1.5
+    # α = 1/(curvature·t) makes θ a running average, the best there is. On few rows the start
+    # weighs more, and a slower decay forgets it sooner.
+    return alpha, alpha * per_batch[0] / min(2, 1 + 20 / np.sqrt(plan.start.objective.rows))
 
 
 def _standard_errors_away(plan: Survey, point: Point) -> float:
     """A bound on every coefficient's distance from the maximum, in its own standard errors."""
-    sample = plan.pilot.objective
-    dispersion = 2 * plan.pilot.cost / sample.rows
-    if not sample.model.family.free_dispersion:
-        dispersion = max(dispersion, 1.0)
-    gap = plan.inverse.norm(point.gradient) / np.sqrt(np.abs(dispersion))
+    gap = plan.inverse.norm(point.gradient) / np.sqrt(plan.dispersion)
     # A perfect fit has standard errors of 0.
-    return 0.0 if not gap <= 0.01 and plan.error(point) < 1e-7 else gap
+    return 0.0 if not gap <= 0.01 and plan.error(point) < TOLERANCE / 1000 else gap
 
 
 def _blown_up(point: Point, start: Point) -> bool:
@@ -214,7 +231,8 @@ def _blown_up(point: Point, start: Point) -> bool:
 
 def _diverged(alpha: float) -> ConvergenceError:
     return ConvergenceError(
-        f"Gradient descent diverged with alpha={alpha:g}. Use a smaller alpha, or leave it out to have it chosen."
+        f"Gradient descent diverged with alpha={alpha:g}. Use a smaller alpha, or leave it "
+        "out to have it chosen."
     )
 
 
@@ -222,7 +240,8 @@ def _require_same_maximum(plan: Survey, point: Point) -> None:
     """Where J is not convex, descent can settle in another dip than Newton's method found."""
     if plan.stride > 1 or point.objective.model.convex:
         return
-    if largest_change(plan.pilot, point.theta - plan.pilot.theta) > 0.3:
+    far = largest_change(plan.pilot, point.theta - plan.pilot.theta) > 1e-3
+    if far and abs(point.cost - plan.pilot.cost) > 0.02 * plan.dispersion:
         raise ConvergenceError(
             "This likelihood has several local maxima, and gradient descent and Newton's method "
             'disagree. Use solver="newton", or the canonical link, under which there is only one.'

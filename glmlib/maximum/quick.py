@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from glmlib.arrays import Array
-from glmlib.conditioning import WELL_CONDITIONED, Inverse
+from glmlib.maximum.conditioning import WELL_CONDITIONED, Inverse
+from glmlib.maximum.safeguards import TOLERANCE, Newton, Run, z_unit
+from glmlib.maximum.starts import guess_z, project
 from glmlib.objective import Objective, Point
-from glmlib.safeguards import TOLERANCE, Newton, Run, z_unit
-from glmlib.starts import guess_z, project
 
 Ruler = Callable[[Point, Array], float]
 
@@ -51,7 +51,7 @@ def sample_stride(objective: Objective) -> int:
     enough = max(2000, 100 * objective.size)
     if objective.rows < _STRIDES[-1] * enough:
         return 1
-    return next((stride for stride in _STRIDES if objective.rows >= stride * enough))
+    return next(stride for stride in _STRIDES if objective.rows >= stride * enough)
 
 
 def _least_squares(objective: Objective) -> Run | None:
@@ -60,7 +60,7 @@ def _least_squares(objective: Objective) -> Run | None:
     if projection is None or not (inflation := projection.inverse.inflation) <= WELL_CONDITIONED:
         return None
     theta = projection.theta
-    objective.witness = (0 * theta, -projection.moments)
+    objective.witness = (2 * theta, projection.moments)  # ∇J(2θ) = 2XᵀXθ − Xᵀy = Xᵀy
     # A second step repairs the digits that correlated columns, or one dominant term, have cost.
     effects = theta * theta * projection.inverse.diagonal
     if inflation * inflation * effects.max() > 1e10 * effects.min():
