@@ -70,7 +70,7 @@ class Grader:
         self.job = job
         self.master = Master(json.loads(job.solution), json.loads(job.release))
         usable = server and server.close.alive and server.confined == job.confined
-        self.server = server if server and usable else WarmServer(self.master.imports, job.confined)
+        self.server = server if server and usable else WarmServer(job.confined)
         self._declarations = tempfile.TemporaryDirectory(prefix="glmcourse-")
         for name, content in job.declarations.items():
             path = Path(self._declarations.name, name)
@@ -115,6 +115,7 @@ class Grader:
 
     def _judge(self, program: Program, modules: dict[str, bytes]) -> Judge:
         job = self.job
+        self.server.preload(program.preloads())
         hidden.ORIGIN.set((Path(self._declarations.name), job.seed))
 
         def start(for_student: bool) -> Session:

@@ -86,10 +86,6 @@ class Master:
         """The names by which an answer is known, wherever it stands."""
         return frozenset().union(*(test.targets for test in self.tests))
 
-    @property
-    def imports(self) -> list[str]:
-        return [statement.source for _, statement in self.provided if statement.kind == "import"]
-
     @staticmethod
     def _modules(given: list[Statement | frozenset[str]]) -> frozenset[str]:
         imports = (s.binds for s in given if isinstance(s, Statement) and s.kind == "import")

@@ -10,6 +10,14 @@ from glmcourse.grading.master import Master, Test
 from glmcourse.grading.rebuild import Entry
 from glmcourse.grading.statements import Statement, parse
 
+_SLOW_MODULES = [
+    "matplotlib.pyplot",
+    "scipy.integrate",
+    "scipy.linalg",
+    "scipy.optimize",
+    "scipy.stats",
+]
+
 
 class Step(NamedTuple):
     number: int
@@ -59,11 +67,17 @@ class Program:
                         wanted += step.statement.reads
         return sorted(steps.values())
 
+    def preloads(self) -> list[str]:
+        """Imports worth doing once for the class: the set-up's, and slow libraries in use here."""
+        own = "\n".join(step.statement.source for step in self.steps if step.own)
+        provided = [step.statement.source for step in self._imports() if not step.own]
+        return provided + [f"import {m}" for m in _SLOW_MODULES if _mentions(own, m)]
+
     def needed_by(
         self, test: Test, lendable: frozenset[str] = frozenset()
     ) -> tuple[list[Step], set[str]]:
         """The fewest steps that this exercise needs, and which `lendable` names it reaches."""
-        steps = {step.number: step for step in self.steps if step.statement.kind == "import"}
+        steps = {step.number: step for step in self._imports()}
         wanted, seen = list(test.needs), set[str]()
         answer_cells = {s.cell for s in self.definitions(test.targets)}
         for name in wanted:
@@ -106,6 +120,10 @@ class Program:
                 return lines[line - step.statement.line].strip()[:200]
         return ""
 
+    def _imports(self) -> list[Step]:
+        imports = (step for step in self.steps if step.statement.kind == "import")
+        return [s for s in imports if s.own or s.statement.source not in self._master.illustrations]
+
     def _is_tidy(self, statement: Statement) -> bool:
         writers = (step for name in statement.binds for step in self._writers[name])
         rivals = [step.statement for step in writers if step.statement.source != statement.source]
@@ -140,3 +158,7 @@ class Program:
             return entry.work.source if entry.work.kind == "code" else ""
         cell = self._master.release["cells"][entry.index]
         return notebooks.text(cell) if cell["cell_type"] == "code" else ""
+
+
+def _mentions(source: str, module: str) -> bool:
+    return all(part in source for part in module.split("."))

@@ -50,9 +50,9 @@ class Session(Peer):
             (self._scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (self._scratch / name).write_bytes(content)
         self._most_bytes = limits.disk_mb * _MB + sum(map(len, files.values()))
-        sizes = {"memory": int(limits.memory_mb * _MB), "file": int(limits.disk_mb * _MB)}
+        memory, file = int(limits.memory_mb * _MB), int(limits.disk_mb * _MB)
         with theirs:
-            self._pid = server.start(theirs, self._scratch, sizes)
+            self._pid = server.start(theirs, self._scratch, memory, file)
         self._checked = time.monotonic()
         self._ended: Closed | None = None
         self._cpu = self._waited = 0.0

@@ -9,8 +9,11 @@ import subprocess
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from glmcourse.errors import CourseError
 from glmcourse.sandbox import confine
@@ -48,7 +51,7 @@ def require_confinement() -> None:
 class WarmServer:
     """Serves one judge, so no two submissions ever share its scratch folder."""
 
-    def __init__(self, imports: list[str], confined: bool) -> None:
+    def __init__(self, confined: bool) -> None:
         if confined:
             require_confinement()
         self.root = Path(tempfile.mkdtemp(prefix="glmcourse-")).resolve()
@@ -57,7 +60,7 @@ class WarmServer:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         private = _private_folders() if confined else None
         path = [entry for entry in sys.path if Path(entry).is_absolute()]
-        arguments = [path, theirs.fileno(), str(self.root), imports, private]
+        arguments = [path, theirs.fileno(), str(self.root), private]
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {"HOME": str(Path.home()), "IPYTHONDIR": str(self.root), **_ENVIRONMENT}
         with theirs:
@@ -72,10 +75,19 @@ class WarmServer:
                 start_new_session=True,
             )
         self.confined, self._ready = confined, False
+        self._process, self._imported = psutil.Process(process.pid), set[str]()
         self.close = weakref.finalize(self, _close, os.getpid(), self._control, process, self.root)
 
-    def start(self, channel: socket.socket, scratch: Path, limits: dict[str, int]) -> int:
-        """Fork a process that talks on `channel`; return its id."""
+    def preload(self, imports: Iterable[str]) -> None:
+        """Run import statements in the server, so that no fork has to. Never a student's text."""
+        new = sorted(set(imports) - self._imported)
+        if new or not self._ready:
+            self._imported.update(new)
+            self._request(["import", new], [])
+
+    def start(self, channel: socket.socket, scratch: Path, memory: int, file: int) -> int:
+        """Fork a process that talks on `channel`, with these limits in bytes; return its id."""
+        limits = {"memory": memory + self._process.memory_info().vms, "file": file}
         return self._request(["start", str(scratch), limits], [channel.fileno()])
 
     def stop(self, pid: int) -> None:

@@ -18,21 +18,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-import psutil
 
 from glmcourse.sandbox import confine, shell
 from glmcourse.sandbox.runner import Runner
-from glmcourse.sandbox.warm_up import warm_up
+from glmcourse.sandbox.warm_up import preload, warm_up
 
 _OPEN_FILES = 64
 
 
-def main(descriptor: int, root: str, imports: list[str], private: list[str] | None) -> None:
+def main(descriptor: int, root: str, private: list[str] | None) -> None:
     """Serve until the judge goes. `private` lists folders to hide; None means no confinement."""
     control = socket.socket(fileno=descriptor)
     ipython = shell.start()
-    warm_up(imports)
-    address_space = psutil.Process().memory_info().vms
+    warm_up()
     del os.environ["HOME"]  # it was only there for matplotlib's font cache
     if private is not None:
         confine.confine_server(Path(root), map(Path, private))
@@ -48,10 +46,13 @@ def main(descriptor: int, root: str, imports: list[str], private: list[str] | No
                 case ["start", scratch, limits], [channel]:
                     if (pid := os.fork()) == 0:
                         control.close()
-                        limits["memory"] += address_space
                         _be_student(ipython, channel, scratch, limits, private is not None)
                     os.close(channel)
                     running.add(pid)
+                case ["import", statements], []:
+                    preload(statements)
+                    gc.freeze()
+                    pid = 0
                 case ["stop", pid], []:
                     _stop(pid)
                     running.remove(pid)

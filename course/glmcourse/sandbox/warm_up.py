@@ -2,6 +2,7 @@
 
 import contextlib
 
+import matplotlib.figure  # noqa: F401 - reads the font cache, which confinement will hide
 import numpy as np
 import sympy as sp
 
@@ -10,11 +11,14 @@ from glmkit.checking import probes
 from glmkit.checking.values import Code
 
 
-def warm_up(imports: list[str]) -> None:
-    """Run the notebook's import statements, and the paths that libraries load on first use."""
+def preload(imports: list[str]) -> None:
     for statement in imports:
         with contextlib.suppress(Exception):  # the notebook's own run will meet it again
             exec(statement, {})
+
+
+def warm_up() -> None:
+    """Load the data, and take the paths that libraries load on first use."""
     datasets.preload()
     datasets.houses().describe()
     Code("np.linalg.lstsq(np.eye(2), np.random.default_rng(0).normal(size=2))").build()

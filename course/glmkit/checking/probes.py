@@ -34,7 +34,13 @@ def _guarded(
     except Exception as error:
         own = trouble.own_frame(error)
         place = (own[0].f_code.co_filename, own[1]) if own else ("", 0)
-        return Outcome(error=type(error).__name__, detail=trouble.explain(error), place=place)
+        return Outcome(error=_kind(error), detail=trouble.explain(error), place=place)
+
+
+def _kind(error: Exception) -> str:
+    if "Cannot cast ufunc" in str(error) and "to dtype('int" in str(error):
+        return "integer-array"
+    return type(error).__name__
 
 
 def _call(function: Any, case: Case, name: str, call: str) -> Outcome:

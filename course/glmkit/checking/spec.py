@@ -60,6 +60,7 @@ class Fault(Exception):
 
 
 FAULTS = {
+    "integer-array": "It updates an array of integers in place, which cannot hold fractions.",
     "no-expression": "The result must be made of sympy expressions or numbers.",
     "unknown-symbol": "The result may use only the symbols that the function is given.",
     "parts": "The result must be a dict with the keys `eta`, `T`, `a` and `b`.",

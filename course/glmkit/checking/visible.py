@@ -102,7 +102,7 @@ def _report(name: str, names: dict[str, Any]) -> tuple[notes.Tone, str, list[str
         parts.append("The arguments are sympy symbols: use `sp.exp` and `sp.log`, not numpy's.")
     if spec.probe == "family":
         parts += [] if outcome.error else [_identity_table(found)]
-    elif outcome.error not in FAULTS:
+    elif spec.probe == "function" or outcome.error not in FAULTS:
         parts.append(_comparison(found, case))
     if found.mistake:
         parts.append(f"Likely cause: {found.mistake.hint}")
@@ -122,7 +122,7 @@ def _comparison(found: Finding, case: Case) -> notes.Table:
     shapes = _shape(yours) != _shape(expected)
     results = [_text(value) + (_shape(value) if shapes else "") for value in (yours, expected)]
     if outcome.error:
-        results[0] = outcome.error
+        results[0] = "an error"
     return [[heading, "Yours", "Expected"], [inputs, *results]]
 
 
