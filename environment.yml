@@ -8,6 +8,7 @@ dependencies:
   - ipykernel
   - ipywidgets>=8.1
   - jupyterlab>=4.2
+  - latex2mathml
   - matplotlib-base>=3.8
   - nbgrader>=0.9.5,<0.10
   - nbval

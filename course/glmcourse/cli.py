@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
@@ -24,6 +25,8 @@ _VERBS = [
 def main(argv: list[str] | None = None) -> int:
     # Our arrays are small and the work is spread over processes: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # names may not fit the terminal's encoding
     parser = argparse.ArgumentParser(
         prog="glmcourse",
         description="Release, collect and grade the course. Run it in the course folder.",

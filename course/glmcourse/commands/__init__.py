@@ -48,7 +48,3 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
 
     console = Console(stderr=True)
     return track(items, label, total, console=console, disable=not (total and console.is_terminal))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from glmcourse import commands
 from glmcourse.errors import CourseError
+from glmcourse.words import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def run(arguments: Namespace) -> None:
     with pool.local(min(len(names), pool.processors()) or 1) as workers:
         for name, future in workers.as_completed(calls):
             faults = future.result()
-            print(f"{name}: {commands.count(len(faults), 'fault') if faults else 'passed'}")
+            print(f"{name}: {count(len(faults), 'fault') if faults else 'passed'}")
             print("".join(f"  - {fault}\n" for fault in faults), end="")
             failed += [name] * bool(faults)
     if failed:

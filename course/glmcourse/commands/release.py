@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from glmcourse import commands
 from glmcourse.errors import CourseError
+from glmcourse.words import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def run(arguments: Namespace) -> None:
     if not arguments.check:
         release.release(course, names, course.root / "zips" if arguments.zip else None)
         where = "release/ and zips/" if arguments.zip else "release/"
-        print(f"Released {commands.count(len(names), 'assignment')} into {where}.")
+        print(f"Released {count(len(names), 'assignment')} into {where}.")
     elif stale := release.stale(course, names):
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `glmcourse release`.")
     else:
