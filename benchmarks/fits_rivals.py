@@ -67,7 +67,12 @@ def multinomial(solver: str, X: Array, y: Array, tol: float) -> Array:
 
 def sgd(family: str, X: Array, y: Array, epochs: int, eta0: float | None) -> Array:
     """scikit-learn's SGD: with its default schedule, or averaged at a constant rate `eta0`."""
-    options = {"penalty": None, "max_iter": epochs, "tol": None, "random_state": 0}
+    options: dict[str, object] = {
+        "penalty": None,
+        "max_iter": epochs,
+        "tol": None,
+        "random_state": 0,
+    }
     if eta0:
         options |= {"learning_rate": "constant", "eta0": eta0, "average": True}
     if family == "gaussian":
