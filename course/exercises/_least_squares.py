@@ -15,10 +15,17 @@ FOUR_HOUSES = {
     "X": np.array([[1.0, 2, 1], [1, 0, 3], [1, -1, 2], [1, 3, 5]]),
     "y": np.array([4.0, -1, 0.5, 3]),
 }
+WHOLE_HOUSES = {name: array.astype(int) for name, array in THREE_HOUSES.items()}
 AT_THETA = [
     {"theta": np.array([1.0, 2]), **THREE_HOUSES},
     {"theta": np.array([2, -1, 1]), **FOUR_HOUSES},
+    {"theta": np.array([0.5, 1.25]), **WHOLE_HOUSES},
 ]
+
+TRUNCATED = (
+    "The result is stored in an array of integers, and loses its fractions. An array made from an "
+    "integer argument, by `copy`, `np.zeros_like` or `np.full`, holds integers too. Use floats."
+)
 
 
 def features(rng: np.random.Generator, m: int, n: int) -> Array:
@@ -38,11 +45,17 @@ def whole_numbers(rng: np.random.Generator, size: int) -> NDArray[np.int64]:
     return rng.integers(1, 6, size) * rng.choice([-1, 1], size)
 
 
+def whole_data(rng: np.random.Generator, m: int) -> Case:
+    """X and y in integers, with one feature, whose values all differ."""
+    return {"X": np.vander(rng.permutation(m) + 1, 2, increasing=True), "y": whole_numbers(rng, m)}
+
+
 def at_theta(rng: np.random.Generator) -> Iterator[Case]:
     """(theta, X, y): tall, square and wide, down to one row."""
     for m, n in [(23, 4), (3, 2), (1, 3), (6, 1)]:
         yield {"theta": rng.normal(0, 3, n + 1), **data(rng, m, n)}
     yield {"theta": whole_numbers(rng, 2), **data(rng, 9, 1)}
+    yield {"theta": rng.normal(0, 3, 2), **whole_data(rng, 5)}
 
 
 def cost_exercise() -> Function:

@@ -20,12 +20,17 @@ def _tall_data(rng: np.random.Generator) -> Iterator[Case]:
     # Small units make any penalty or cut-off show.
     case = shared.data(rng, 9, 1)
     yield {**case, "X": case["X"] * [1, 1e-3]}
+    yield shared.whole_data(rng, 7)
 
 
 normal_equations = Function(
     "normal_equations",
     expected=lambda X, y: glmlib.newton(X, y, np.zeros(X.shape[1]), 1).theta,
-    examples=[shared.THREE_HOUSES, shared.FOUR_HOUSES],
+    examples=[
+        shared.WHOLE_HOUSES,
+        shared.FOUR_HOUSES,
+        {**shared.THREE_HOUSES, "X": shared.THREE_HOUSES["X"] * [1, 1e-3]},
+    ],
     inputs=_tall_data,
     atol=1e-7,
 )
@@ -49,6 +54,11 @@ def divided_by_matrix(X: Array, y: Array) -> Array:
 @normal_equations.mistake("`lstsq` returns four things, and θ is only the first of them.")
 def whole_lstsq_result(X: Array, y: Array) -> Any:
     return np.linalg.lstsq(X, y)
+
+
+@normal_equations.mistake(shared.TRUNCATED)
+def theta_truncated(X: Array, y: Array) -> Array:
+    return np.linalg.solve(X.T @ X, X.T @ y).astype(y.dtype)
 
 
 @normal_equations.alternative
@@ -76,6 +86,7 @@ def _fit_and_predict(features: Array, y: Array, new_features: Array) -> Array:
 
 
 _SALES = {"features": np.array([[1.0], [2], [3]]), "y": np.array([3.0, 5, 7])}
+_WHOLE_SALES = {"features": shared.WHOLE_HOUSES["X"][:, 1:], "y": shared.WHOLE_HOUSES["y"]}
 _NOISY_SALES = {"features": shared.FOUR_HOUSES["X"][:, 1:], "y": shared.FOUR_HOUSES["y"]}
 
 predict = Function(
@@ -84,6 +95,7 @@ predict = Function(
     examples=[
         {**_SALES, "new_features": np.array([[10.0], [0]])},
         {**_NOISY_SALES, "new_features": np.array([[1.0, 4]])},
+        {**_WHOLE_SALES, "new_features": np.array([[3], [-5]])},
     ],
     inputs=lambda rng: [
         {**_sales(rng, m, n), "new_features": shared.features(rng, k, n)}
@@ -133,7 +145,8 @@ held_out_error = Function(
             "features": np.array([[1.0], [2], [3], [4], [5]]),
             "y": np.array([3.0, 4, 7, 16, 11]),
             "held_out": np.array([False, True, False, True, False]),
-        }
+        },
+        {**_WHOLE_SALES, "held_out": np.array([False, True, False])},
     ],
     inputs=lambda rng: [
         {**_sales(rng, m, n), "held_out": rng.permutation(m) < k}

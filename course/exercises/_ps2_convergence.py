@@ -29,6 +29,7 @@ alpha_bound = Function(
     examples=[
         {"X": np.array([[1.0, -2], [1, 0], [1, 2]])},
         {"X": shared.FOUR_HOUSES["X"]},
+        {"X": np.array([[1, 1000], [1, 2000], [1, 4000]])},
     ],
     inputs=_designs,
     atol=0,
@@ -92,6 +93,7 @@ descend_until_flat = Function(
         {**_HALVING, "theta": np.zeros(2), "alpha": 0.125, "tolerance": 4.5, "max_steps": 10},
         {**_FOUR, "alpha": 0.02, "tolerance": 1.0, "max_steps": 2},
         {**_HALVING, "theta": np.array([3.0, 4.1]), "alpha": 0.1, "tolerance": 1, "max_steps": 5},
+        {**_FOUR, "alpha": 0.02, "tolerance": 1.0, "max_steps": 0},
     ],
     inputs=_stopping_runs,
 )
@@ -123,8 +125,24 @@ def largest_slope_tested(
 def count_short_at_the_cap(
     X: Array, y: Array, theta: Array, alpha: float, tol: float, cap: int
 ) -> Any:
-    theta, steps = _until(X, y, theta, alpha, tol, cap)
-    return theta, min(steps, cap - 1)
+    for steps in range(cap):  # noqa: B007
+        if np.linalg.norm(_gradient(X, y, theta)) < tol:
+            break
+        theta = _batch(X, y, theta, alpha, 1)
+    return theta, steps
+
+
+@descend_until_flat.mistake(
+    "When `max_steps` is 0 the loop never runs, so its variable is not set."
+)
+def count_unset_without_steps(
+    X: Array, y: Array, theta: Array, alpha: float, tol: float, cap: int
+) -> Any:
+    for steps in range(cap):
+        if np.linalg.norm(_gradient(X, y, theta)) < tol:
+            return theta, steps
+        theta = _batch(X, y, theta, alpha, 1)
+    return theta, steps + 1
 
 
 @descend_until_flat.mistake("This returns θ alone. The task asks for the pair (theta, steps).")
@@ -168,6 +186,7 @@ standardise = Function(
             "reference": np.array([[1.0, 10], [5, 30]]),
         },
         {"features": np.array([[2, 9]]), "reference": np.array([[1, 4], [2, 4], [6, 4]])},
+        {"features": np.array([[7e-9]]), "reference": np.array([[1e-9], [5e-9]])},
     ],
     inputs=_tables,
 )

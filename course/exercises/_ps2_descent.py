@@ -11,10 +11,18 @@ from ._least_squares import Array
 
 _IN_PLACE = "`-=` overwrites the caller's θ, and fails if that holds integers. Make a new array."
 _INTEGER_COPY = "A copy of an integer θ holds integers too, and cannot take a step. Use floats."
+_STOPS_EARLY = (
+    "This stops when the slope is small. Take every step: what is small depends on units."
+)
 _UPHILL = "This climbs. Descent moves against the slope; check the signs of the step and residual."
 
 _THREE = {**shared.THREE_HOUSES, "theta": np.array([1.0, 2])}
 _FOUR = {**shared.FOUR_HOUSES, "theta": np.array([2, -1, 1])}
+
+
+def _tiny(case: Case) -> Case:
+    """The same problem in other units, where any gradient looks small enough to ignore."""
+    return {**case, "y": case["y"] * 1e-12, "theta": case["theta"] * 1e-12}
 
 
 def _gradient(X: Array, y: Array, theta: Array) -> Array:

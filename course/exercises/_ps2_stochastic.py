@@ -8,8 +8,8 @@ import numpy as np
 import glmlib
 from glmcourse.exercise import Case, Function
 
-from ._least_squares import Array
-from ._ps2_descent import _FOUR, _IN_PLACE, _THREE, _UPHILL, _batch, _start, _stochastic
+from ._least_squares import TRUNCATED, Array
+from ._ps2_descent import _FOUR, _IN_PLACE, _THREE, _UPHILL, _batch, _start, _stochastic, _tiny
 
 # Exercise 9
 
@@ -30,8 +30,10 @@ stochastic_gradient_descent = Function(
     examples=[
         {**_THREE, "alpha": 0.1, "order": np.array([2, 0])},
         {**_FOUR, "alpha": 0.02, "order": np.array([3, 1, 3, 0, 1])},
+        {**_tiny(_THREE), "alpha": 0.1, "order": np.array([2, 0])},
     ],
     inputs=_stochastic_runs,
+    atol=0,
 )
 
 
@@ -68,6 +70,13 @@ def stochastic_in_place(X: Array, y: Array, theta: Array, alpha: float, order: A
     return theta
 
 
+@stochastic_gradient_descent.mistake(TRUNCATED)
+def stochastic_truncated(X: Array, y: Array, theta: Array, alpha: float, order: Any) -> Array:
+    for i in order:
+        theta = _stochastic(X, y, theta, alpha, [i]).astype(theta.dtype)
+    return theta
+
+
 @stochastic_gradient_descent.alternative
 def batches_of_one(X: Array, y: Array, theta: Array, alpha: float, order: Any) -> Array:
     for i in order:
@@ -80,7 +89,11 @@ def batches_of_one(X: Array, y: Array, theta: Array, alpha: float, order: Any) -
 learning_rates = Function(
     "learning_rates",
     expected=lambda alpha, tau, updates: alpha * tau / (tau + np.arange(updates)),
-    examples=[{"alpha": 6.0, "tau": 2, "updates": 5}],
+    examples=[
+        {"alpha": 6.0, "tau": 2, "updates": 5},
+        {"alpha": 1, "tau": 2, "updates": 3},
+        {"alpha": 0.3, "tau": 0.5, "updates": 3},
+    ],
     inputs=lambda rng: [
         {"alpha": rng.uniform(0.01, 2), "tau": tau, "updates": updates}
         for tau, updates in [(rng.uniform(0.2, 0.9), 7), (rng.uniform(3, 30), 40), (5, 1)]
@@ -103,6 +116,13 @@ def decay_compounded(alpha: float, tau: float, updates: int) -> Array:
 @learning_rates.mistake("t is multiplied by τ. A larger τ should make the decay slower.")
 def tau_as_a_rate(alpha: float, tau: float, updates: int) -> Array:
     return alpha / (1 + np.arange(updates) * tau)
+
+
+@learning_rates.mistake(TRUNCATED)
+def rates_truncated(alpha: float, tau: float, updates: int) -> Array:
+    rates = np.full(updates, alpha)
+    rates[:] = alpha / (1 + np.arange(updates) / tau)
+    return rates
 
 
 @learning_rates.alternative
@@ -134,8 +154,11 @@ minibatch_gradient_descent = Function(
     examples=[
         {**_THREE, "alphas": np.array([0.1, 0.05]), "order": np.array([2, 0, 1]), "size": 2},
         {**_FOUR, "alphas": np.array([0.02, 0.01]), "order": np.r_[3, 1, 3, 0, 2, 1], "size": 3},
+        {**_THREE, "alphas": np.array([0.04, 0.02]), "order": np.r_[2, 0, 1, 2], "size": 3},
+        {**_tiny(_THREE), "alphas": np.array([0.1, 0.05]), "order": np.r_[2, 0, 1], "size": 2},
     ],
     inputs=_minibatch_runs,
+    atol=0,
 )
 
 
@@ -160,6 +183,31 @@ def first_rate_only(X: Array, y: Array, theta: Array, alphas: Any, order: Any, s
 @minibatch_gradient_descent.mistake("θ moves after each row. A batch's rows all use the same θ.")
 def rows_in_turn(X: Array, y: Array, theta: Array, alphas: Any, order: Any, size: int) -> Array:
     return _minibatch(X, y, theta, np.repeat(alphas, size), order, 1)
+
+
+@minibatch_gradient_descent.mistake(
+    "`np.array_split` evens out the batches. Every batch but the last has exactly `size` entries."
+)
+def batches_evened_out(
+    X: Array, y: Array, theta: Array, alphas: Any, order: Any, size: int
+) -> Array:
+    for alpha, rows in zip(alphas, np.array_split(order, len(alphas)), strict=True):
+        theta = _batch(X[rows], y[rows], theta, alpha, 1)
+    return theta
+
+
+@minibatch_gradient_descent.mistake("This stops after m entries. `order` can be longer than that.")
+def one_pass_only(X: Array, y: Array, theta: Array, alphas: Any, order: Any, size: int) -> Array:
+    return _minibatch(X, y, theta, alphas[: len(range(0, len(y), size))], order, size)
+
+
+@minibatch_gradient_descent.mistake(TRUNCATED)
+def minibatch_truncated(
+    X: Array, y: Array, theta: Array, alphas: Any, order: Any, size: int
+) -> Array:
+    for t, alpha in enumerate(alphas):
+        theta = _minibatch(X, y, theta, [alpha], order[t * size :], size).astype(theta.dtype)
+    return theta
 
 
 @minibatch_gradient_descent.alternative

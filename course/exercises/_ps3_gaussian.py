@@ -18,6 +18,22 @@ _WIDER = {
     "y": np.array([9, -2, 8, 6, 5, 13]),
 }
 _FAR = {**_LINE, "y": np.array([1.0, 5.0, 2007.0])}
+# Enough rows that a spread of 46, raised to the power m, overflows.
+_MANY = {
+    "theta": np.array([10.0, 1.0]),
+    "X": np.vander(np.arange(200.0), 2, increasing=True),
+    "y": np.arange(200.0) + np.tile([50, -20], 100),
+}
+
+_LOG_OF_PRODUCT = (
+    "The product underflows to 0 before its log is taken. Turn it into a sum on paper, and cancel "
+    "each log against its exponential."
+)
+_POWER_OF_M = (
+    "With many examples, a number to the power m is too large or too small for a float. "
+    "Bring the m outside the logarithm."
+)
+_TWO_PI = "The √(2π) is missing from the factor in front. It changes no fit, but it is part of ℓ."
 
 
 def _fits(rng: np.random.Generator) -> Iterator[Case]:
@@ -74,6 +90,7 @@ standardised_sums = Function(
             "sd": 0.5,
         },
         {"effects": np.array([[1, 5, 0], [-2, 4, 7]]), "mean": 1, "sd": 3},
+        {"effects": np.array([[3.0, 6]]), "mean": 2.0, "sd": 1.5},
     ],
     inputs=_effects,
 )
@@ -102,6 +119,14 @@ def rows_counted_as_effects(effects: Any, mean: float, sd: float) -> Any:
     return (effects.sum(axis=1) - k * mean) / (sd * np.sqrt(k))
 
 
+@standardised_sums.mistake(
+    "This estimates the mean and spread of S from the array. Work them out from `mean`, `sd` and k."
+)
+def estimated_from_the_array(effects: Any, mean: float, sd: float) -> Any:
+    sums = effects.sum(axis=1)
+    return (sums - sums.mean()) / sums.std()
+
+
 @standardised_sums.alternative
 def from_averages(effects: Any, mean: float, sd: float) -> Any:
     return [math.sqrt(len(row)) * (np.mean(row) - mean) / sd for row in effects]
@@ -122,8 +147,10 @@ gaussian_density = Function(
     examples=[
         {"y": np.array([3.0, 5.0, -1.0]), "mean": 3.0, "sigma": 2.0},
         {"y": 1.0, "mean": 0.5, "sigma": 0.25},
+        {"y": np.array([0.0, 1.0, 3.73]), "mean": 0.0, "sigma": 0.1},
     ],
     inputs=_points,
+    atol=0,  # the tails are far below any absolute tolerance
 )
 
 
@@ -151,6 +178,13 @@ def sigma_under_the_root(y: Any, mean: Any, sigma: float) -> Any:
     return _bell(y - mean, sigma) * np.sqrt(sigma)
 
 
+@gaussian_density.mistake(
+    "This caps the result at 1. A density is no probability, and can exceed 1."
+)
+def capped_at_one(y: Any, mean: Any, sigma: float) -> Any:
+    return np.minimum(1, _bell(y - mean, sigma))
+
+
 @gaussian_density.alternative
 def by_z_score(y: Any, mean: Any, sigma: float) -> Any:
     z = (y - mean) / sigma
@@ -162,7 +196,12 @@ def by_z_score(y: Any, mean: Any, sigma: float) -> Any:
 likelihood = Function(
     "likelihood",
     expected=lambda theta, X, y, sigma: np.exp(_log_likelihood(theta, X, y, sigma)),
-    examples=[{**_NEAR, "sigma": 2.0}, {**_WIDER, "sigma": 0.8}],
+    examples=[
+        {**_NEAR, "sigma": 2.0},
+        {**_WIDER, "sigma": 0.8},
+        {**_LINE, "y": np.array([1.0, 3.0, 7.1]), "sigma": 0.1},
+        {**_LINE, "y": np.array([1.0, 5.0, 44.3]), "sigma": 1.0},  # just short of underflow
+    ],
     inputs=lambda rng: _fits_with(rng, "sigma"),
     atol=0,  # a likelihood is often far below any absolute tolerance
 )
@@ -194,13 +233,18 @@ def one_exponential(theta: Any, X: Any, y: Any, sigma: float) -> Any:
 gaussian_log_likelihood = Function(
     "gaussian_log_likelihood",
     expected=_log_likelihood,
-    examples=[{**_NEAR, "sigma": 2.0}, {**_WIDER, "sigma": 3}, {**_FAR, "sigma": 2.0}],
+    examples=[
+        {**_NEAR, "sigma": 2.0},
+        {**_WIDER, "sigma": 3},
+        {**_FAR, "sigma": 2.0},
+        {**_MANY, "sigma": 46.0},
+    ],
     inputs=lambda rng: _fits_with_outliers(rng, "sigma"),
 )
 
 
 @gaussian_log_likelihood.mistake(
-    "A density, or their product, underflows to 0 before the log is taken. "
+    "A density underflows to 0 before the log is taken. "
     "Cancel the log against the exponential on paper, so that the code needs no `exp`."
 )
 def log_after_underflow(theta: Any, X: Any, y: Any, sigma: float) -> Any:
@@ -222,6 +266,22 @@ def constant_counted_once(theta: Any, X: Any, y: Any, sigma: float) -> Any:
 @gaussian_log_likelihood.mistake("This is the mean over the examples. ℓ is their sum.")
 def mean_for_sum(theta: Any, X: Any, y: Any, sigma: float) -> Any:
     return np.mean(-np.log(sigma * np.sqrt(2 * np.pi)) - (y - X @ theta) ** 2 / (2 * sigma**2))
+
+
+@gaussian_log_likelihood.mistake(_LOG_OF_PRODUCT)
+def log_of_the_product(theta: Any, X: Any, y: Any, sigma: float) -> Any:
+    return np.log(np.prod(_bell(y - X @ theta, sigma)))
+
+
+@gaussian_log_likelihood.mistake(_POWER_OF_M)
+def factor_to_the_power_m(theta: Any, X: Any, y: Any, sigma: float) -> Any:
+    factor = (sigma * np.sqrt(2 * np.pi)) ** len(y)
+    return -np.log(factor) - np.sum((y - X @ theta) ** 2) / (2 * sigma**2)
+
+
+@gaussian_log_likelihood.mistake(_TWO_PI)
+def two_pi_dropped(theta: Any, X: Any, y: Any, sigma: float) -> Any:
+    return -len(y) * np.log(sigma) - np.sum((y - X @ theta) ** 2) / (2 * sigma**2)
 
 
 @gaussian_log_likelihood.alternative
@@ -266,6 +326,11 @@ def only_the_cost_term(J: Any, m: Any, sigma: Any) -> Any:
 @ell_from_cost.mistake("Check the sign of J's term: a larger cost must make the data less likely.")
 def cost_raises_likelihood(J: Any, m: Any, sigma: Any) -> Any:
     return -m * sp.log(sigma * sp.sqrt(2 * sp.pi)) + J / sigma**2
+
+
+@ell_from_cost.mistake(_TWO_PI)
+def two_pi_left_out(J: Any, m: Any, sigma: Any) -> Any:
+    return -m * sp.log(sigma) - J / sigma**2
 
 
 @ell_from_cost.alternative

@@ -29,7 +29,8 @@ design_matrix = Function(
     expected=lambda features: np.insert(features, 0, 1, axis=1),
     examples=[
         {"features": np.array([[2.0, 3], [4, 5], [6, 8]])},
-        {"features": np.array([[1.5], [0.25]])},
+        {"features": np.array([[1.5], [0.1]])},
+        {"features": np.array([[1, 7]])},
     ],
     inputs=_feature_tables,
 )
@@ -73,6 +74,7 @@ hypothesis = Function(
     examples=[
         *_without_y(shared.AT_THETA),
         {"theta": np.array([1.0, 2]), "X": np.array([[1.0, 3]])},
+        {"theta": np.array([1.0, 2]), "X": np.array([[1.0, 3], [1, -4]])},
     ],
     inputs=lambda rng: _without_y(shared.at_theta(rng)),
 )
@@ -101,6 +103,11 @@ def column_for_vector(theta: Array, X: Array) -> Array:
 @hypothesis.mistake("Only θ₀ and θ₁ are used. X can have any number of columns.")
 def one_feature_only(theta: Array, X: Array) -> Array:
     return X[:, :2] @ theta[:2]
+
+
+@hypothesis.mistake(shared.TRUNCATED)
+def predictions_truncated(theta: Array, X: Array) -> Array:
+    return (X @ theta).astype(X.dtype)
 
 
 @hypothesis.alternative
@@ -190,6 +197,11 @@ def houses_not_added(theta: Array, X: Array, y: Array) -> Array:
 @gradient.mistake("Only the last house counts. A loop must add to its total, not replace it.")
 def last_house_only(theta: Array, X: Array, y: Array) -> Array:
     return (X[-1] @ theta - y[-1]) * X[-1]
+
+
+@gradient.mistake(shared.TRUNCATED)
+def gradient_truncated(theta: Array, X: Array, y: Array) -> Array:
+    return (X.T @ (X @ theta - y)).astype(theta.dtype)
 
 
 @gradient.alternative
@@ -298,7 +310,10 @@ def _means(rng: np.random.Generator) -> Iterator[Case]:
 best_line = Formula(
     "best_line",
     expected=_solve_two_equations,
-    examples=[{"mean_x": 2, "mean_y": 7, "mean_xx": 6, "mean_xy": 20}],
+    examples=[
+        {"mean_x": 2, "mean_y": 7, "mean_xx": 6, "mean_xy": 20},
+        {"mean_x": 3, "mean_y": 4, "mean_xx": 13, "mean_xy": 2},
+    ],
     inputs=_means,
 )
 

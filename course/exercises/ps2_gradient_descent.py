@@ -16,6 +16,7 @@ from ._ps2_descent import (
     _FOUR,
     _IN_PLACE,
     _INTEGER_COPY,
+    _STOPS_EARLY,
     _THREE,
     _UPHILL,
     _batch,
@@ -23,6 +24,7 @@ from ._ps2_descent import (
     _gradient,
     _start,
     _stochastic,
+    _tiny,
 )
 from ._ps2_stochastic import learning_rates, minibatch_gradient_descent, stochastic_gradient_descent  # noqa: F401
 
@@ -51,6 +53,10 @@ descend = Function(
     examples=[
         {"slope": Code("lambda t: 2 * t"), "theta": 8.0, "alpha": 0.25, "steps": 3},
         {"slope": Code("lambda t: t**3 - 1"), "theta": -1, "alpha": 0.1, "steps": 2},
+        {"slope": Code("lambda t: 2 * t"), "theta": 8.0, "alpha": 0.25, "steps": 0},
+        {"slope": Code("lambda t: 2 * t"), "theta": 0.0, "alpha": 0.25, "steps": 2},
+        {"slope": Code("lambda t: 1e-12 * t"), "theta": 8.0, "alpha": 5e11, "steps": 2},
+        {"slope": Code("lambda t: 2 * t"), "theta": 8.0, "alpha": 5, "steps": 3},
     ],
     inputs=_slopes,
 )
@@ -79,6 +85,27 @@ def slope_measured_once(slope: Slope, theta: float, alpha: float, steps: int) ->
 @descend.mistake("This is only where the path ends. Return every point along it.")
 def end_only(slope: Slope, theta: float, alpha: float, steps: int) -> float:
     return _path(slope, theta, alpha, steps)[-1]
+
+
+@descend.mistake(shared.TRUNCATED)
+def path_truncated(slope: Slope, theta: float, alpha: float, steps: int) -> Array:
+    path = np.full(steps + 1, theta)
+    for t in range(steps):
+        path[t + 1] = path[t] - alpha * slope(path[t])
+    return path
+
+
+@descend.mistake("This takes a step even when `steps` is 0. The path is then the start alone.")
+def first_step_always(slope: Slope, theta: float, alpha: float, steps: int) -> list[float]:
+    return _path(slope, theta, alpha, max(steps, 1))
+
+
+@descend.mistake(_STOPS_EARLY)
+def path_cut_short(slope: Slope, theta: float, alpha: float, steps: int) -> list[float]:
+    path = [theta]
+    while len(path) <= steps and abs(slope(path[-1])) > 1e-9:
+        path.append(path[-1] - alpha * slope(path[-1]))
+    return path
 
 
 @descend.alternative
@@ -128,6 +155,11 @@ def slope_doubled(d: Any, alpha: Any, lam: Any, t: Any) -> Any:
     return d * (1 - 2 * alpha * lam) ** t, 1 / lam
 
 
+@gap_and_bound.mistake("The gap has a sign, and an overshoot flips it. Take no absolute value.")
+def overshoot_sign_lost(d: Any, alpha: Any, lam: Any, t: Any) -> Any:
+    return d * abs(1 - alpha * lam) ** t, 2 / lam
+
+
 @gap_and_bound.alternative
 def sign_taken_out(d: Any, alpha: Any, lam: Any, t: Any) -> Any:
     return [(-1) ** t * (alpha * lam - 1) ** t * d, sp.solve(2 - alpha * lam, alpha)[0]]
@@ -151,8 +183,14 @@ def _batch_runs(rng: np.random.Generator) -> Iterator[Case]:
 batch_gradient_descent = Function(
     "batch_gradient_descent",
     expected=lambda *arguments: glmlib.batch_gradient_descent(*arguments).theta,
-    examples=[{**_THREE, "alpha": 0.1, "steps": 1}, {**_FOUR, "alpha": 0.01, "steps": 2}],
+    examples=[
+        {**_THREE, "alpha": 0.1, "steps": 1},
+        {**_FOUR, "alpha": 0.01, "steps": 2},
+        {**_THREE, "alpha": 0.1, "steps": 0},
+        {**_tiny(_THREE), "alpha": 0.1, "steps": 2},
+    ],
     inputs=_batch_runs,
+    atol=0,
 )
 
 
@@ -200,6 +238,22 @@ def batch_integer_copy(X: Array, y: Array, theta: Array, alpha: float, steps: in
     theta = theta.copy()
     for _ in range(steps):
         theta -= alpha * _gradient(X, y, theta)
+    return theta
+
+
+@batch_gradient_descent.mistake(shared.TRUNCATED)
+def batch_truncated(X: Array, y: Array, theta: Array, alpha: float, steps: int) -> Array:
+    for _ in range(steps):
+        theta = _batch(X, y, theta, alpha, 1).astype(theta.dtype)
+    return theta
+
+
+@batch_gradient_descent.mistake(_STOPS_EARLY)
+def batch_cut_short(X: Array, y: Array, theta: Array, alpha: float, steps: int) -> Array:
+    for _ in range(steps):
+        if np.linalg.norm(_gradient(X, y, theta)) < 1e-8:
+            break
+        theta = _batch(X, y, theta, alpha, 1)
     return theta
 
 

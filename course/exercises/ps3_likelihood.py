@@ -13,7 +13,10 @@ from glmcourse.exercise import Case, Formula, Function
 from ._ps3_gaussian import (  # noqa: F401
     _FAR,
     _LINE,
+    _LOG_OF_PRODUCT,
+    _MANY,
     _NEAR,
+    _POWER_OF_M,
     _WIDER,
     _costs,
     _fits,
@@ -88,6 +91,11 @@ def degrees_of_freedom(theta: Any, X: Any, y: Any) -> Any:
     return np.sqrt(np.sum((y - X @ theta) ** 2) / (len(y) - len(theta)))
 
 
+@best_sigma.mistake("This divides by m − 1, as a sample variance does. Your derivative gives m.")
+def one_example_fewer(theta: Any, X: Any, y: Any) -> Any:
+    return np.sqrt(np.sum((y - X @ theta) ** 2) / (len(y) - 1))
+
+
 @best_sigma.alternative
 def by_length(theta: Any, X: Any, y: Any) -> Any:
     return math.dist(X @ theta, y) / math.sqrt(X.shape[0])
@@ -118,6 +126,7 @@ share_within = Function(
             "k": 3,
         },
         {**_WIDER, "sigma": 1.5, "k": 1},
+        {**_LINE, "y": np.array([5.0, -2.0, 8.0]), "sigma": 2.0, "k": 2},
     ],
     inputs=_bands,
 )
@@ -138,6 +147,12 @@ def edge_left_out(theta: Any, X: Any, y: Any, sigma: float, k: float) -> Any:
     return np.mean(np.abs(y - X @ theta) < k * sigma)
 
 
+@share_within.mistake("The upper edge of the band counts as inside, just as the lower one does.")
+def upper_edge_left_out(theta: Any, X: Any, y: Any, sigma: float, k: float) -> Any:
+    errors = y - X @ theta
+    return np.mean((-k * sigma <= errors) & (errors < k * sigma))
+
+
 @share_within.alternative
 def between_the_edges(theta: Any, X: Any, y: Any, sigma: float, k: float) -> Any:
     z = (y - X @ theta) / sigma
@@ -151,7 +166,7 @@ laplace_log_likelihood = Function(
     expected=lambda theta, X, y, b: np.sum(
         -abs(y - glmlib.hypothesis(theta, X)) / b - np.log(2 * b)
     ),
-    examples=[{**_NEAR, "b": 1.5}, {**_WIDER, "b": 3}, {**_FAR, "b": 1.5}],
+    examples=[{**_NEAR, "b": 1.5}, {**_WIDER, "b": 3}, {**_FAR, "b": 1.5}, {**_MANY, "b": 46.0}],
     inputs=lambda rng: _fits_with_outliers(rng, "b"),
 )
 
@@ -173,6 +188,16 @@ def laplace_underflow(theta: Any, X: Any, y: Any, b: float) -> Any:
     return np.sum(np.log(np.exp(-np.abs(y - X @ theta) / b) / (2 * b)))
 
 
+@laplace_log_likelihood.mistake(_LOG_OF_PRODUCT)
+def log_of_laplace_product(theta: Any, X: Any, y: Any, b: float) -> Any:
+    return np.log(np.prod(np.exp(-np.abs(y - X @ theta) / b) / (2 * b)))
+
+
+@laplace_log_likelihood.mistake(_POWER_OF_M)
+def scale_to_the_power_m(theta: Any, X: Any, y: Any, b: float) -> Any:
+    return -np.log((2.0 * b) ** len(y)) - np.sum(np.abs(y - X @ theta)) / b
+
+
 @laplace_log_likelihood.alternative
 def by_one_norm(theta: Any, X: Any, y: Any, b: float) -> Any:
     return X.shape[0] * math.log(0.5 / b) - np.linalg.norm(X @ theta - y, 1) / b
@@ -181,16 +206,19 @@ def by_one_norm(theta: Any, X: Any, y: Any, b: float) -> Any:
 # Exercise 10
 
 
+_SIGNS_CANCEL = "Errors of opposite sign cancel here. Laplace's ℓ has the size of each one."
+
+
 def _predictions(rng: np.random.Generator) -> Iterator[Case]:
     for m in (1, 4, 5):
-        h = rng.uniform(3, 9, m)
+        h = rng.uniform(-3, 3, m)
         yield {"h": h.tolist(), "y": (h + rng.uniform(0.5, 3, m) * (-1) ** np.arange(m)).tolist()}
 
 
 best_scale = Formula(
     "best_scale",
     expected=lambda h, y: sum(abs(a - b) for a, b in zip(h, y, strict=True)) / len(y),
-    examples=[{"h": [1, 3, 7], "y": [2, 8, 4]}, {"h": [5, 2], "y": [1, 3]}],
+    examples=[{"h": [1, 3, 7], "y": [2, 8, 4]}, {"h": [5, -2], "y": [1, 1]}],
     inputs=_predictions,
 )
 
@@ -208,6 +236,21 @@ def two_not_cancelled(h: Any, y: Any) -> Any:
 @best_scale.mistake("That is the Gaussian's best σ. Laplace's ℓ has no squares in it.")
 def gaussian_answer(h: Any, y: Any) -> Any:
     return sp.sqrt(sum((a - b) ** 2 for a, b in zip(h, y, strict=True)) / len(y))
+
+
+@best_scale.mistake(_SIGNS_CANCEL)
+def mean_signed_error(h: Any, y: Any) -> Any:
+    return (sum(y) - sum(h)) / len(y)
+
+
+@best_scale.mistake(_SIGNS_CANCEL)
+def mean_signed_residual(h: Any, y: Any) -> Any:
+    return (sum(h) - sum(y)) / len(y)
+
+
+@best_scale.mistake(_SIGNS_CANCEL)
+def size_of_the_mean_error(h: Any, y: Any) -> Any:
+    return abs(sum(y) - sum(h)) / len(y)
 
 
 @best_scale.alternative

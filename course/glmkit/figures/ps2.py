@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from glmkit import datasets, plots
-from glmkit.figures.ps1 import INTERCEPTS, SLOPES, Array, Function, area_and_price, draw_contours
+from glmkit.figures.ps1 import INTERCEPTS, SLOPES, Array, Function, draw_contours
 from glmkit.trouble import using_your_code
 from glmkit.widgets import Explorer, choice, log_slider, slider
 
@@ -17,10 +17,20 @@ _VISITS_ALPHA = 0.001
 _VISITS_PASSES = 5
 
 
+def all_houses() -> tuple[Array, Array]:
+    """X and y for the 2,001 houses: 1, area (1000 sq ft), bedrooms and age; the price ($1000)."""
+    table = datasets.houses()
+    # Converted once: this runs for every graded submission, and pandas is slow to pick columns.
+    columns = dict(zip(table.columns.tolist(), table.to_numpy().T, strict=True))
+    line = np.vander(columns["area_sqft"] / 1000, 2, increasing=True)
+    X = np.column_stack([line, columns["bedrooms"], columns["age_years"]])
+    return X, columns["price_usd"] / 1000
+
+
 def _four_hundred_houses() -> tuple[Array, Array]:
     """X and y for every fifth house: X holds 1 and the area (1000 sq ft), y the price ($1000)."""
-    area, price = area_and_price(datasets.houses().iloc[4::5])
-    return np.vander(area, 2, increasing=True), price
+    X, y = all_houses()
+    return X[4::5, :2], y[4::5]
 
 
 def _standardised(standardise: Function, X: Array) -> Array:
@@ -288,4 +298,4 @@ def settling(
         path = visits.run(minibatch_gradient_descent, legs=legs)
         visits.plot(path, size * per_leg, label, color=color, linestyle=style)
     visits.ax.set_title(f"Mini-batches of {size} rows")
-    plots.show(visits.fig, "With α fixed the cost levels off; with α decaying it keeps falling.")
+    plots.show(visits.fig, "With α fixed the cost levels off; with α decaying it gets far lower.")

@@ -1,12 +1,12 @@
 """Figures for ps3. Every likelihood in them comes from the student's functions."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import sympy as sp
 from matplotlib.axes import Axes
-from scipy import optimize, stats
 
 from glmkit import datasets, plots
 from glmkit.figures.ps1 import AREA, PRICE, Array, Function, area_and_price
@@ -16,6 +16,9 @@ from glmkit.widgets import Explorer, choice, slider
 _ERROR = "error y − h ($1000)"
 _CLOUD: dict[str, Any] = plots.POINTS | {"s": 9, "alpha": 0.35}
 _LARGEST_SUM = 60
+# Fitted to the least-squares errors, and stored because computing them is an exercise.
+BEST_VARIANCE = 2114.3
+LAPLACE_SCALE = 31.9
 
 
 def all_houses() -> tuple[Array, Array]:
@@ -86,7 +89,7 @@ def sums_explorer(standardised_sums: Function) -> Explorer:
     kinds = _simulated_effects()
     edges, grid = np.linspace(-4, 4, 42), np.linspace(-4, 4, 200)
     fig, (ax,) = plots.figure(size=(7.5, 3.4))
-    ax.plot(grid, stats.norm.pdf(grid), color=plots.INK, label="standard normal")
+    ax.plot(grid, [NormalDist().pdf(z) for z in grid], color=plots.INK, label="standard normal")
     ax.fill_between([], [], color=plots.BLUE, alpha=0.45, linewidth=0, label="4,000 simulated sums")
     ax.legend(frameon=False, loc="upper right")
     ax.set(xlabel="standardised sum", ylabel="density", xlim=(-4, 4), ylim=(0, 0.95))
@@ -205,13 +208,15 @@ def width(gaussian_log_likelihood: Function, variance_slope: Function) -> None:
         return plots.call(gaussian_log_likelihood, theta, X, y, v**0.5)
 
     fig, (ax,) = plots.figure(size=(6.4, 3.4))
-    grid, marked = np.geomspace(750, 6000, 50), np.array([1100.0, 2114.0, 4500.0])
+    grid, marked = np.geomspace(750, 6000, 50), BEST_VARIANCE * np.array([0.5, 1, 2])
     ax.plot(grid, [ell(v) for v in grid], color=plots.ORANGE, linewidth=2.5, label="ℓ")
     ax.set(xlabel="variance v = σ² ($1000, squared)", ylabel="ℓ", ylim=(-11300, -10400))
     tangents = _evaluate(variance_slope, J=squares / 2, m=len(y), v=marked)
     for v, slope, reach in zip(marked, tangents, (250, 700, 700), strict=True):
         run = np.array([-reach, 0, reach])
         ax.plot(v + run, ell(v) + slope * run, "o-", color=plots.INK, markevery=[1], linewidth=1.2)
+    for v, name in zip(marked, ("half", "best", "double"), strict=True):
+        ax.annotate(name, (v, float(ell(v))), (2, -24), textcoords="offset points")
     ax.plot([], [], "o-", color=plots.INK, linewidth=1.2, label="your slope")
     ax.legend(frameon=False, loc="lower right")
     plots.show(fig, "ℓ climbs steeply with the variance, peaks near 2,100, and falls slowly.")
@@ -219,6 +224,8 @@ def width(gaussian_log_likelihood: Function, variance_slope: Function) -> None:
 
 def _climb(log_likelihood: Callable[[Array], Array], start: Array) -> Array:
     """The θ at which a library's search finds the highest value."""
+    from scipy import optimize  # slow to import
+
     found = optimize.minimize(
         lambda theta: -log_likelihood(theta),
         start,
@@ -268,15 +275,18 @@ def outlier_explorer(
 
 @using_your_code()
 def tails(gaussian_density: Function) -> None:
-    """Both fitted densities over the errors on a log scale, and the errors against area."""
+    """Both fitted densities over the least-squares errors, and those errors against area."""
+    from scipy import stats  # slow to import
+
     X, _ = all_houses()
     noise, grid = _errors(), np.linspace(-220, 340, 281)
     fig, (histogram, fan) = plots.figure(2)
     _draw_errors(histogram)
-    bell = plots.call(gaussian_density, grid, 0.0, 46.0, shape=grid.shape)
+    bell = plots.call(gaussian_density, grid, 0.0, BEST_VARIANCE**0.5, shape=grid.shape)
     histogram.plot(grid, bell, color=plots.ORANGE, linewidth=2, label="Gaussian")
-    histogram.plot(grid, stats.laplace.pdf(grid, 0, 32), "--", color=plots.GREEN, label="Laplace")
-    histogram.set(yscale="log", ylim=(1e-5, 0.03), title="The tails, on a log scale")
+    peak = stats.laplace.pdf(grid, 0, LAPLACE_SCALE)
+    histogram.plot(grid, peak, "--", color=plots.GREEN, label="Laplace")
+    histogram.set(yscale="log", ylim=(1e-5, 0.03), title="Least-squares errors, on a log scale")
     histogram.legend(frameon=False)
     fan.scatter(X[:, 1], noise, **_CLOUD)
     fan.axhspan(-90, 90, color=plots.ORANGE, alpha=0.15, linewidth=0, label="±1.96σ")
