@@ -24,7 +24,7 @@ from glmlib.model import Model, get_model
 
 def losses(model: Model, t: Array, z: Array) -> Array:
     """Each row's share of J."""
-    return model.family.loss(t, model.eta(z))
+    return model.direct.loss(t, z) if model.direct else model.family.loss(t, model.eta(z))
 
 
 @lru_cache(maxsize=128)
@@ -33,6 +33,8 @@ def score_rule(model: Model) -> Callable[[Array, Array], Array]:
     residual, chain = model.family.residual, model.chain
     if chain is None:
         return residual  # y − h
+    if model.direct:
+        return model.direct.score
 
     def with_chain_rule(t: Array, z: Array) -> Array:
         eta, eta_slope, _ = chain(z)
@@ -46,6 +48,8 @@ def curvatures(model: Model, t: Array, z: Array, expected: bool = False) -> Arra
     family = model.family
     if model.chain is None:
         return family.variance(z)  # a″(η), whatever y is
+    if model.direct:
+        return (model.direct.expected_curvature if expected else model.direct.curvature)(t, z)
     eta, eta_slope, eta_bend = model.chain(z)
     surprise = 0.0 if expected else family.residual(t, eta) * eta_bend
     if not family.vector:
@@ -59,11 +63,11 @@ def total_log_density(
     model: Model, y: Array, z: Array, weights: Array | None, dispersion: float
 ) -> float:
     """Σ log p(yᵢ), with the weights read as the family reads them."""
-    family, eta = model.family, model.eta(z)
-    if weights is not None and family.weights == "precision":
-        total = family.log_density(y, eta, dispersion / weights).sum(where=weights > 0)
-    else:
-        total = weigh(family.log_density(y, eta, dispersion), weights).sum()
+    family = model.family
+    w = np.ones(len(z)) if weights is None else weights
+    scale, repeats = (dispersion / w, 1.0) if family.weights == "precision" else (dispersion, w)
+    log_p = family.log_peak(y, scale) - losses(model, family.statistic(y, z.shape[-1]), z) / scale
+    total = np.sum(repeats * np.where(family.support(y), log_p, -np.inf), where=w > 0)
     return -np.inf if np.isnan(total) else float(total)
 
 

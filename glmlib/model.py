@@ -7,6 +7,7 @@ factor, dη/dz, into the gradient.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,6 +19,15 @@ from glmlib.links import Link
 
 Chain = Callable[[Array], tuple[Array, Array, Array]]
 """z to η, dη/dz and d²η/dz²."""
+
+
+class Direct(NamedTuple):
+    """The chain rule multiplied out, as functions of (y, z), for where η itself would underflow."""
+
+    loss: Callable[[Array, Array], Array]
+    score: Callable[[Array, Array], Array]
+    curvature: Callable[[Array, Array], Array]
+    expected_curvature: Callable[[Array, Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +55,10 @@ class Model:
         if self.family.response_mean:
             return self.family.response_mean(self.eta(z))
         return self.link.mean(z)
+
+    @cached_property
+    def direct(self) -> Direct | None:
+        return _GAMMA_LOG if self.chain is _gamma_log else None
 
     @cached_property
     def least_squares(self) -> bool:
@@ -166,6 +180,20 @@ def _gamma_log(z: Array) -> tuple[Array, Array, Array]:
     rate = np.exp(-z)
     eta = -rate
     return eta, rate, eta
+
+
+def _gamma_log_loss(y: Array, z: Array) -> Array:
+    log_ratio = np.log(y) - z  # log(y/μ)
+    return np.expm1(log_ratio) - log_ratio
+
+
+# This loss grows only linearly as μ overshoots y, so at the maximum a far row can have μ = e⁹⁰⁰.
+_GAMMA_LOG = Direct(
+    loss=_gamma_log_loss,
+    score=lambda y, z: y * np.exp(-z) - 1,
+    curvature=lambda y, z: y * np.exp(-z),
+    expected_curvature=lambda y, z: np.ones_like(z),
+)
 
 
 def _gamma_inverse(z: Array) -> tuple[Array, Array, Array]:

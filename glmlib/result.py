@@ -235,7 +235,8 @@ class Fit:
         """F, in the solver's basis, where FFᵀ is the inverse of the expected information."""
         if self._model.least_squares and self._run.inverse:
             return self._run.inverse.root
-        return invert_hessian(self._point(), expected=True).root
+        inverse = invert_hessian(self._point(), expected=True)
+        return inverse.root if inverse.exact else np.full_like(inverse.root, np.nan)
 
     @on_demand
     def _spread(self) -> Array:
@@ -268,6 +269,9 @@ class Fit:
         elif self.family is families.dirichlet:
             mean = self._model.predict(self._z)
             variance = mean * (1 - mean) / (eta.sum(axis=1, keepdims=True) + 1)
+        elif direct := self._model.direct:  # The same ratio, with dμ/dz cancelled from it.
+            t, z = self._objective.t, self._z
+            residuals, variance = direct.score(t, z), direct.expected_curvature(t, z)
         else:
             variance = self.family.variance(eta)
         # Where the mean has rounded to y, the variance may have rounded to 0.

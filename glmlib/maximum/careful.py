@@ -111,14 +111,14 @@ def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels
         room.append(model.room(objective.z(theta))[edge])
     run = _newton(objective.at(theta), 30)
     end = objective.at(run.theta)
-    inside = run.converged and model.room(end.z)[edge].min() > 1e-12 * z_unit(objective)
-    if inside and not _is_flat(end):
+    inside = model.room(end.z)[edge].min() > 1e-12 * z_unit(objective)
+    flat = inside and _is_flat(end)
+    if run.converged and inside and not flat:
         return run
-    closing = room[-1] < room[-2] / 3
-    if inside:
-        rows, finding = edge, "The likelihood is flat along a line that ends on"
-    elif closing.any():
+    if (closing := room[-1] < room[-2] / 3).any():
         rows, finding = edge[closing], "The maximum lies on"
+    elif flat:
+        rows, finding = edge, "The likelihood is flat along a line that ends on"
     else:
         raise _no_convergence(run)
     error = BoundaryError(

@@ -83,12 +83,7 @@ def _climb(objective: Objective, tolerance: float) -> tuple[Run, Ruler] | None:
             return None
         start, ruler = guess
     run = Newton(ruler, inverse, tolerance).run(start, _MAX_STEPS)
-    if (
-        run.converged
-        and run.inverse
-        and run.inverse.exact
-        and run.inverse.inflation <= WELL_CONDITIONED
-    ):
+    if run.converged and run.inverse and run.inverse.inflation <= WELL_CONDITIONED:
         return run, ruler
     return None
 

@@ -109,13 +109,13 @@ class Newton:
 
     def _is_last(self, point: Point, step: Array, size: float) -> bool:
         """Whether the error left after this step is within the tolerance."""
-        if size > self.tolerance**0.5:
+        # Under a stand-in for the Hessian, a small step proves nothing.
+        if size > self.tolerance**0.5 or not (self.inverse and self.inverse.exact):
             return False
         if point.objective.model.bounded and not self.patient:
             size = max(size, largest_change(point, step))
-        # With the true Hessian the error is squared; with another it shrinks as it last did.
-        quadratic = self.fresh and self.inverse is not None and self.inverse.exact
-        rate = 10 * size if quadratic else self.shrinkage or 1.0
+        # With a fresh Hessian the error is squared; with an old one it shrinks as it last did.
+        rate = 10 * size if self.fresh else self.shrinkage or 1.0
         return size * rate <= self.tolerance
 
 

@@ -250,3 +250,21 @@ def test_rounding_does_not_break_the_ties_of_quasi_separation(origin):
     on_the_line = np.column_stack([np.arange(1, 9), 9 - np.arange(1, 9)]) / 10
     X = np.vstack([on_the_line, [[0.1, 0.1], [0.9, 0.9]]]) + origin
     failure(glmlib.SeparationError, X, [0, 1, 1, 0, 1, 0, 0, 1, 0, 1], "bernoulli")
+
+
+def test_a_gamma_mean_may_overflow_at_the_maximum():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=5000)
+    X, y = np.column_stack([np.ones(5001), [*x, 1500]]), np.append(rng.gamma(2, np.exp(x)), 1)
+    fit = glmlib.fit(X[:, 1], y, "gamma", "log")
+    pearson = y * np.exp(-X @ fit.theta) - 1
+    assert X[-1] @ fit.theta > 800 and np.isfinite(fit.loglik)
+    assert_allclose(X.T @ pearson, 0, atol=1e-5)
+    assert_allclose(fit.covariance, pearson @ pearson / 4999 * np.linalg.inv(X.T @ X))
+
+
+def test_a_maximum_that_rounding_hides_is_not_guessed():
+    # Only the last two rows, some 60 digits into the tail, pin down the direction x1 − x2.
+    X = [[0, 0], [0, 0], [1, 1], [1, 1], [1, 1], [200, 201], [201, 199]]
+    error = failure(glmlib.ConvergenceError, X, [0, 1, 0, 1, 1, 1, 1], "bernoulli")
+    assert "rounding" in str(error)
