@@ -24,6 +24,13 @@ _TAILS = {
     "X": np.array([[1.0, -1.0], [1.0, -2.0], [1.0, 1.0], [1.0, 3.0]]),
     "y": np.array([0, 1, 0, 1]),
 }
+# Where h is close to 0 or 1 but not yet rounded, so that clips and short cuts show.
+_SHOULDERS = {
+    "theta": np.array([0.0, 1.0]),
+    "X": np.array([[1.0, 6.0], [1.0, -8.0], [1.0, 11.0]]),
+    "y": np.array([0, 0, 1]),
+}
+_ONE_ENTRY = {"theta": np.array([1.0]), "X": np.array([[1.0]]), "y": np.array([0])}
 
 
 def _model(rng: np.random.Generator, m: int, n: int) -> Case:
@@ -44,7 +51,11 @@ def _models(rng: np.random.Generator) -> list[Case]:
 
 def _models_with_tails(rng: np.random.Generator) -> list[Case]:
     slopes = [rng.uniform(45, 60), -rng.uniform(900, 2000)]
-    return [*_models(rng), *({**_TAILS, "theta": np.array([rng.normal(), s])} for s in slopes)]
+    return [
+        *_models(rng),
+        {**_SHOULDERS, "theta": np.array([0, rng.uniform(0.92, 1)])},
+        *({**_TAILS, "theta": np.array([rng.normal(), s])} for s in slopes),
+    ]
 
 
 def _h(theta: Any, X: Any) -> Any:
@@ -56,10 +67,16 @@ def _h(theta: Any, X: Any) -> Any:
 sigmoid = Function(
     "sigmoid",
     expected=lambda z: glmlib.sigmoid(np.asarray(z, float)),
-    examples=[{"z": 0.0}, {"z": np.array([-2, 0, 1])}, {"z": np.array([-1000.0, 1000.0])}],
+    examples=[
+        {"z": 0.0},
+        {"z": np.array([-2, 0, 1])},
+        {"z": np.array([-1000.0, 1000.0])},
+        {"z": np.array([[-18.0, 12.0]])},
+        {"z": np.array([3.0])},
+    ],
     inputs=lambda rng: [
         {"z": rng.normal()},
-        {"z": rng.normal(0, 3, (2, 3))},
+        {"z": rng.normal(0, 3, (2, 1, 3))},
         {"z": rng.integers(-6, 7, 5)},
         {"z": np.array([-1e6, -750, -40, -11, 11, 40, 750, 1e6]) * rng.uniform(1, 1.1)},
     ],
@@ -137,8 +154,8 @@ def by_substitution(h: Any) -> Any:
 label_probabilities = Function(
     "label_probabilities",
     expected=lambda theta, X, y: np.exp(glmlib.families.bernoulli.log_density(y, 1.0 * X @ theta)),
-    examples=[_SMALL, _WIDER],
-    inputs=_models,
+    examples=[_SMALL, _WIDER, _ONE_ENTRY, {**_TAILS, "theta": np.array([0.0, 8.0])}, _TAILS],
+    inputs=_models_with_tails,
 )
 
 
@@ -175,7 +192,7 @@ def by_symmetry(theta: Any, X: Any, y: Any) -> Any:
 log_likelihood = Function(
     "log_likelihood",
     expected=lambda theta, X, y: glmlib.log_likelihood(theta, X, y, "bernoulli"),
-    examples=[_SMALL, _WIDER, {**_TAILS, "theta": np.array([0.0, 50.0])}, _TAILS],
+    examples=[_SMALL, _WIDER, _SHOULDERS, {**_TAILS, "theta": np.array([0.0, 50.0])}, _TAILS],
     inputs=_models_with_tails,
 )
 
@@ -189,12 +206,61 @@ def log_of_rounded_h(theta: Any, X: Any, y: Any) -> Any:
 
 
 @log_likelihood.mistake(
-    "`np.exp` overflows beyond about 709, although the log of the result is of ordinary size. "
-    "`np.logaddexp` does both steps at once."
+    "Once |η| passes about 700, an exponential overflows to ∞, or a sigmoid underflows to 0, "
+    "before you take its log. `np.logaddexp` gets the log without that step."
 )
-def exp_overflows(theta: Any, X: Any, y: Any) -> Any:
+def out_of_range_before_log(theta: Any, X: Any, y: Any) -> Any:
     eta = X @ theta
     return -np.sum(y * np.log(1 + np.exp(-eta)) + (1 - y) * np.log(1 + np.exp(eta)))
+
+
+_GUARDED = (
+    "Clipping h, or adding a tiny number inside the log, caps what a confident error can cost. "
+    "The true cost grows with |η|. Work from η, without forming h."
+)
+
+
+def _clipped(theta: Any, X: Any, y: Any, tiny: float) -> Any:
+    h = np.clip(special.expit(X @ theta), tiny, 1 - tiny)
+    return np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))
+
+
+# A mistake is known by its values, so each usual tiny number needs an entry. Above 1e-15,
+# clipping at it and adding it agree closely enough to share one.
+@log_likelihood.mistake(_GUARDED)
+def tiny_number_added(theta: Any, X: Any, y: Any) -> Any:
+    h = _h(theta, X)
+    return np.sum(y * np.log(h + 1e-15) + (1 - y) * np.log(1 - h + 1e-15))
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_15_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-15)
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_12_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-12)
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_10_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-10)
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_9_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-9)
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_8_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-8)
+
+
+@log_likelihood.mistake(_GUARDED)
+def h_clipped_at_7_digits(theta: Any, X: Any, y: Any) -> Any:
+    return _clipped(theta, X, y, 1e-7)
 
 
 @log_likelihood.mistake("This is −ℓ. The log of a probability is never positive.")
@@ -286,7 +352,7 @@ def not_simplified(h: Any, y: Any, x_j: Any) -> Any:
 likelihood_gradient = Function(
     "likelihood_gradient",
     expected=lambda theta, X, y: glmlib.score(theta, X, y, "bernoulli"),
-    examples=[{**_SMALL, "theta": np.zeros(2)}, _WIDER, _TAILS],
+    examples=[{**_SMALL, "theta": np.zeros(2)}, _WIDER, _ONE_ENTRY, _TAILS],
     inputs=_models_with_tails,
 )
 

@@ -15,7 +15,7 @@ from glmcourse.exercise import FamilyForm, FollowUp
 Parts = dict[str, Any]
 Rng = np.random.Generator
 
-_A_IN_ETA = "a still contains {0}. Solve your η for {0}, and put that in its place."
+_A_IN_ETA = "Solve your η for {0}, and put the result wherever {0} stands."
 
 
 def _one_in_each(rng: Rng, *ranges: tuple[float, float]) -> list[float]:
@@ -169,7 +169,7 @@ def minus_kept_in_a(y: Any, mu: Any, eta: Any) -> Parts:
     return {"eta": mu, "T": y, "a": -(eta**2) / 2, "b": sp.exp(-(y**2) / 2) / sp.sqrt(2 * sp.pi)}
 
 
-@gaussian_form.mistake("a still contains μ. Write it with `eta`, even where η and μ are equal.")
+@gaussian_form.mistake("Use the symbol `eta` in place of `mu`, even where the two are equal.")
 def a_left_in_mu(y: Any, mu: Any, eta: Any) -> Parts:
     return {"eta": mu, "T": y, "a": mu**2 / 2, "b": sp.exp(-(y**2) / 2) / sp.sqrt(2 * sp.pi)}
 
@@ -258,7 +258,7 @@ def log_sigma_lost(y: Any, mu: Any, sigma2: Any, eta: Any) -> Parts:
     return _gaussian2(y, mu, sigma2, eta) | {"a": -(eta[0] ** 2) / (4 * eta[1])}
 
 
-@gaussian2_form.mistake("σ² is now a parameter, so b may not contain it. Move that factor into a.")
+@gaussian2_form.mistake("σ² is now a parameter, so the factor that holds it moves into a.")
 def sigma_left_in_b(y: Any, mu: Any, sigma2: Any, eta: Any) -> Parts:
     a, b = -(eta[0] ** 2) / (4 * eta[1]), 1 / sp.sqrt(2 * sp.pi * sigma2)
     return _gaussian2(y, mu, sigma2, eta) | {"a": a, "b": b}
@@ -276,9 +276,18 @@ def log_variance_for_log_sigma(y: Any, mu: Any, sigma2: Any, eta: Any) -> Parts:
     return _gaussian2(y, mu, sigma2, eta) | {"a": a}
 
 
-@gaussian2_form.mistake("a still contains μ or σ². Solve η₂ for σ², then η₁ for μ, and substitute.")
+@gaussian2_form.mistake("Solve η₂ for σ², then η₁ for μ, and substitute both.")
 def a_left_in_mu_and_sigma(y: Any, mu: Any, sigma2: Any, eta: Any) -> Parts:
     return _gaussian2(y, mu, sigma2, eta) | {"a": mu**2 / (2 * sigma2) + sp.log(sigma2) / 2}
+
+
+@gaussian2_form.mistake(
+    "A part has no real value. Check the sign inside each logarithm or root: "
+    "what multiplies y² is negative."
+)
+def log_of_a_negative(y: Any, mu: Any, sigma2: Any, eta: Any) -> Parts:
+    a = -(eta[0] ** 2) / (4 * eta[1]) - sp.log(2 * eta[1]) / 2
+    return _gaussian2(y, mu, sigma2, eta) | {"a": a}
 
 
 @gaussian2_form.alternative

@@ -27,8 +27,15 @@ def _points(rng: np.random.Generator, far: list[float], y: Array) -> list[Case]:
     return [
         {"eta": rng.normal(0, 2, len(y)), "y": y},
         {"eta": np.array(far) * rng.uniform(1, 1.2), "y": y[: len(far)].astype(float)},
-        {"eta": np.array([-3, 2, 5]), "y": y[-3:]},
+        {"eta": np.array([-3, 2, 5]), "y": y[-3:].astype(int)},
     ]
+
+
+# A fitter that goes row by row passes single numbers.
+_SHAPES: list[Case] = [
+    {"eta": np.float64(1), "y": np.float64(1)},
+    {"eta": np.array([[-1, 0, 3]]), "y": np.array([[1, 0, 1]])},
+]
 
 
 def _gaussian(**changes: Any) -> Any:
@@ -48,6 +55,7 @@ gaussian = Function(
     examples=[
         {"eta": np.array([0.0, 1.0, -4.0]), "y": np.array([0.0, 1.0, -2.0])},
         {"eta": np.array([300.0, -50.0]), "y": np.array([250.0, -60.0])},
+        *_SHAPES,
     ],
     inputs=lambda rng: _points(rng, [-900, 900], rng.normal(0, 40, 5)),
 )
@@ -56,6 +64,11 @@ gaussian = Function(
 @gaussian.mistake("The variance is 1 for each η, so it needs the shape of `eta`.")
 def one_variance_for_all() -> Any:
     return _gaussian(variance=lambda eta: 1.0)
+
+
+@gaussian.mistake("`full_like` copies the type of an integer y, and so cuts off the fraction.")
+def constant_truncated() -> Any:
+    return _gaussian(log_b=lambda y: -(y**2) / 2 - np.full_like(y, np.log(2 * np.pi) / 2))
 
 
 @gaussian.mistake("b(y) includes the factor 1/√(2π), which has a logarithm too.")
@@ -84,7 +97,7 @@ def _bernoulli(**changes: Any) -> Any:
         a=lambda eta: np.maximum(eta, 0) + np.log(1 + np.exp(-abs(eta))),
         mean=lambda eta: 1 / (1 + np.exp(-eta)),
         variance=lambda eta: (1 - np.tanh(eta / 2) ** 2) / 4,
-        log_b=lambda y: np.zeros(len(y)),
+        log_b=lambda y: 0 * y,
     )._replace(**changes)
 
 
@@ -95,6 +108,8 @@ bernoulli = Function(
     examples=[
         {"eta": np.array([0.0, -2.0]), "y": np.array([0, 1])},
         {"eta": np.array([800.0, -800.0]), "y": np.array([1, 0])},
+        {"eta": np.array([8.0, -16.0]), "y": np.array([0, 0])},
+        *_SHAPES,
     ],
     inputs=lambda rng: _points(rng, [-900, -40, 40, 900], np.array([1, 0, 0, 1, 0])),
 )
@@ -138,14 +153,11 @@ def bernoulli_by_tanh() -> Any:
     return _bernoulli()
 
 
-def _poisson(t: Array = 1, **changes: Any) -> Any:
-    def mean(eta: Array) -> Array:
-        return np.exp(eta + np.log(t))
-
+def _poisson(**changes: Any) -> Any:
     def log_b(y: Array) -> Array:
-        return special.xlogy(y, t) - [np.log(np.arange(1, count + 1)).sum() for count in y]
+        return [-np.log(np.arange(1, count + 1)).sum() for count in y]
 
-    return records.Family("Poisson", mean, mean, mean, log_b)._replace(**changes)
+    return records.Family("Poisson", np.exp, np.exp, np.exp, log_b)._replace(**changes)
 
 
 poisson = Function(
@@ -155,6 +167,8 @@ poisson = Function(
     examples=[
         {"eta": np.array([0.0, 1.0]), "y": np.array([0, 3])},
         {"eta": np.array([5.0, 6.0]), "y": np.array([104.0, 206.0])},
+        {"eta": np.array([-15.0, 40.0]), "y": np.array([1])},
+        *({**case, "y": np.array([2, 5])} for case in _SHAPES),
     ],
     inputs=lambda rng: _points(rng, [-60, 60], np.r_[0, 900, rng.integers(2, 30, 3)]),
 )
@@ -183,64 +197,3 @@ def variance_is_eta() -> Any:
 @poisson.alternative
 def poisson_by_summed_logs() -> Any:
     return _poisson()
-
-
-def _with_offset(exposure: Array) -> records.Family:
-    plain, offset = families.poisson, np.log(exposure)
-    return records.Family(
-        "Poisson with exposure",
-        a=lambda eta: plain.a(eta + offset),
-        mean=lambda eta: plain.mean(eta + offset),
-        variance=lambda eta: plain.variance(eta + offset),
-        log_b=lambda y: plain.log_b(y) + y * offset,
-    )
-
-
-def _exposures(rng: np.random.Generator) -> list[Case]:
-    return [
-        {"exposure": t, "eta": rng.normal(size=len(t)), "y": np.r_[0, rng.poisson(9 * t[1:])]}
-        for t in (rng.uniform(0.05, 4, 6), rng.integers(30, 90, 4))
-    ]
-
-
-poisson_with_exposure = Function(
-    "poisson_with_exposure",
-    expected=_with_offset,
-    call=_fields("poisson_with_exposure(exposure)"),
-    examples=[
-        {"exposure": np.array([2.0, 10.0]), "eta": np.array([0.0, 1.0]), "y": np.array([1, 3])},
-        {"exposure": np.array([0.5, 29.0]), "eta": np.array([-1.0, 2.0]), "y": np.array([0, 206])},
-    ],
-    inputs=_exposures,
-)
-
-
-@poisson_with_exposure.mistake("The exposure multiplies the mean. Added to η, it needs a log.")
-def exposure_unlogged(exposure: Array) -> Any:
-    def mean(eta: Array) -> Array:
-        return np.exp(eta + exposure)
-
-    return _poisson(exposure, a=mean, mean=mean, variance=mean)
-
-
-@poisson_with_exposure.mistake("The mean is proportional to the exposure, not to its logarithm.")
-def mean_times_log_exposure(exposure: Array) -> Any:
-    def mean(eta: Array) -> Array:
-        return np.log(exposure) * np.exp(eta)
-
-    return _poisson(exposure, a=mean, mean=mean, variance=mean)
-
-
-@poisson_with_exposure.mistake("λʸ contains a factor tʸ. It has no η in it, so it belongs to b(y).")
-def exposure_missing_from_b(exposure: Array) -> Any:
-    return _poisson(exposure, log_b=lambda y: -special.gammaln(y + 1))
-
-
-@poisson_with_exposure.mistake("The variance is a″(η), so the exposure is in it too.")
-def exposure_missing_from_variance(exposure: Array) -> Any:
-    return _poisson(exposure, variance=np.exp)
-
-
-@poisson_with_exposure.alternative
-def as_an_offset(exposure: Array) -> Any:
-    return _poisson(exposure)

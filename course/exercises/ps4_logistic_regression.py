@@ -11,7 +11,9 @@ import glmlib
 from glmcourse.exercise import Case, Function
 
 from ._ps4_bernoulli import (  # noqa: F401
+    _ONE_ENTRY,
     _SMALL,
+    _TAILS,
     _WIDER,
     _h,
     _integer_model,
@@ -33,12 +35,15 @@ def _run(model: Case, alpha: float, **schedule: Any) -> Case:
 
 
 _FROM_ZERO = {**_SMALL, "theta": np.zeros(2)}
+# The gradient is about 1e-8 here, yet with a large α every step counts.
+_NEARLY_FLAT = {**_SMALL, "theta": np.array([-20.0, 0.5]), "y": np.zeros(3, int)}
 
 
 def _batch_runs(rng: np.random.Generator) -> Iterator[Case]:
     for m, n, steps in [(9, 4, 1), (14, 3, 2), (20, 2, 15)]:
         yield _run(_model(rng, m, n), rng.uniform(0.5, 1) / m, steps=steps)
     yield _run(_integer_model(rng), rng.uniform(0.1, 0.2), steps=3)
+    yield _run(_NEARLY_FLAT, rng.uniform(1e6, 1e7), steps=2)
 
 
 batch_gradient_ascent = Function(
@@ -51,6 +56,9 @@ batch_gradient_ascent = Function(
         _run(_FROM_ZERO, 0.1, steps=2),
         _run(_WIDER, 0.3, steps=3),
         _run(_SMALL, 0.1, steps=0),
+        _run(_ONE_ENTRY, 0.00001, steps=3),
+        _run(_NEARLY_FLAT, 1e7, steps=3),
+        _run(_TAILS, 0.5, steps=2),
     ],
     inputs=_batch_runs,
 )
@@ -78,7 +86,7 @@ def theta_changed_in_place(X: Any, y: Any, theta: Any, alpha: float, steps: int)
 
 
 @batch_gradient_ascent.mistake(
-    "A copy of an integer θ still holds integers, and `+=` cannot put fractions into it."
+    "A copy of an integer θ still holds integers. Make a new array at each step."
 )
 def integer_copy(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
     theta = theta.copy()
@@ -91,6 +99,30 @@ def integer_copy(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
 def step_averaged(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
     for _ in range(steps):
         theta = theta + alpha * X.T @ (y - _h(theta, X)) / len(y)
+    return theta
+
+
+@batch_gradient_ascent.mistake("This stops when the gradient is small. Make all `steps` updates.")
+def stops_early(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
+    for _ in range(steps):
+        gradient = X.T @ (y - _h(theta, X))
+        if np.linalg.norm(gradient) < 1e-6:
+            break
+        theta = theta + alpha * gradient
+    return theta
+
+
+_INFINITE = "For large η your h is ∞/∞, which is nan. Your `sigmoid` is safe there."
+
+
+def _unsafe_h(theta: Any, X: Any) -> Any:
+    return np.exp(X @ theta) / (1 + np.exp(X @ theta))
+
+
+@batch_gradient_ascent.mistake(_INFINITE)
+def batch_h_overflows(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
+    for _ in range(steps):
+        theta = theta + alpha * X.T @ (y - _unsafe_h(theta, X))
     return theta
 
 
@@ -120,6 +152,7 @@ boundary = Function(
     examples=[
         {"theta": np.array([-4.0, 1.0, 2.0]), "x1": np.array([0.0, 2.0]), "p": 0.5},
         {"theta": np.array([1, 3, -2]), "x1": np.array([-1, 0, 4]), "p": 0.9},
+        {"theta": np.array([0.0, 1.0, 4.0]), "x1": np.array([2.0]), "p": 0.2},
     ],
     inputs=_lines,
 )
@@ -162,6 +195,10 @@ def _classified(rng: np.random.Generator) -> Iterator[Case]:
         X[:, -1] += (eta - X @ theta) / theta[-1]
         surest = abs(eta) >= np.sort(abs(eta))[-wrong - rng.integers(3)]
         yield {"theta": theta, "X": X, "y": ((eta > 0) ^ surest).astype(int)}
+    # Exact ties, with both labels in unequal numbers.
+    x = np.r_[np.full(7, 2), 0, 1, 3, 5]
+    y = np.r_[np.arange(7) < rng.choice([1, 2, 5, 6]), 0, 1, 1, 1]
+    yield {"theta": np.array([-2, 1]), "X": np.c_[np.ones(11, int), x], "y": y}
 
 
 accuracy = Function(
@@ -174,6 +211,7 @@ accuracy = Function(
             "y": np.array([0, 1, 1, 1, 1]),
         },
         {**_WIDER, "X": np.array([[1, 0, -2], [1, 2, 1], [1, 1, 3]]), "y": np.array([0, 0, 1])},
+        {**_FROM_ZERO, "y": np.array([0, 0, 1])},
     ],
     inputs=_classified,
 )
@@ -187,6 +225,11 @@ def eta_compared_with_half(theta: Any, X: Any, y: Any) -> Any:
 @accuracy.mistake("When h is exactly ½, the task says to predict 1. (Rounding sends ½ to 0.)")
 def tie_goes_to_zero(theta: Any, X: Any, y: Any) -> Any:
     return np.mean((X @ theta > 0) == y)
+
+
+@accuracy.mistake("A tie counts as right here whatever its label. It is a prediction of 1.")
+def tie_always_right(theta: Any, X: Any, y: Any) -> Any:
+    return np.mean((2 * y - 1) * (X @ theta) >= 0)
 
 
 @accuracy.mistake("This is the number of right predictions. A share lies between 0 and 1.")
@@ -226,6 +269,8 @@ stochastic_gradient_ascent = Function(
     examples=[
         _run(_FROM_ZERO, 0.5, order=np.array([2])),
         _run(_WIDER, 0.3, order=np.array([2, 0, 2, 3, 0])),
+        _run(_ONE_ENTRY, 0.5, order=np.array([], int)),
+        _run(_TAILS, 0.5, order=np.array([1, 2, 3])),
     ],
     inputs=_stochastic_runs,
 )
@@ -265,6 +310,13 @@ def steps_away_from_label(X: Any, y: Any, theta: Any, alpha: float, order: Any) 
 def start_overwritten(X: Any, y: Any, theta: Any, alpha: float, order: Any) -> Any:
     for i in order:
         theta += alpha * (y[i] - _h(theta, X[i])) * X[i]
+    return theta
+
+
+@stochastic_gradient_ascent.mistake(_INFINITE)
+def row_h_overflows(X: Any, y: Any, theta: Any, alpha: float, order: Any) -> Any:
+    for i in order:
+        theta = theta + alpha * (y[i] - _unsafe_h(theta, X[i])) * X[i]
     return theta
 
 

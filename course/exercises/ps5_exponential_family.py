@@ -58,6 +58,7 @@ log_normaliser = Function(
         {"eta": 2.0, "T": np.array([500.0, 501]), "log_b": np.zeros(2)},
         {"eta": -2.0, "T": np.array([500.0, 501]), "log_b": np.zeros(2)},
         {"eta": 1, "T": np.array([2, 1000]), "log_b": np.array([0, -3000])},
+        {"eta": 1, "T": np.array([0, 1]), "log_b": np.array([0, 0])},
     ],
     inputs=_families_as_tables,
     rtol=1e-9,
@@ -121,6 +122,7 @@ slope_and_curvature = Function(
     examples=[
         {"a": Code("lambda eta: eta**3"), "eta": 2.0, "eps": 0.5},
         {"a": Code("lambda eta: eta**4"), "eta": -1.0, "eps": 0.1},
+        {"a": Code("lambda eta: float(np.log(eta))"), "eta": 2, "eps": 1},
     ],
     inputs=_curves,
 )
@@ -162,7 +164,10 @@ def _draws(rng: Rng) -> Iterator[Case]:
 sample_moments = Function(
     "sample_moments",
     expected=lambda T: (T.mean(axis=0), np.cov(T, rowvar=False, ddof=0)),
-    examples=[{"T": np.array([[0.0, 0], [1, 1], [1, 1], [2, 4]])}],
+    examples=[
+        {"T": np.array([[0.0, 0], [1, 1], [1, 1], [2, 4]])},
+        {"T": np.array([[0, 1, 5], [1, 4, 3]])},
+    ],
     inputs=_draws,
 )
 

@@ -9,10 +9,11 @@ import sympy as sp
 import glmlib
 from glmcourse.exercise import Case, Code, Formula, Function
 
-from ._ps6_families import bernoulli, gaussian, poisson, poisson_with_exposure
+from ._ps6_exposure import fit_rates
+from ._ps6_families import bernoulli, gaussian, poisson
 from ._regressions import Array, coefficients, design, responses
 
-__all__ = ["bernoulli", "gaussian", "poisson", "poisson_with_exposure"]
+__all__ = ["bernoulli", "fit_rates", "gaussian", "poisson"]
 
 
 def _family(name: str, a: str, mean: str, variance: str, log_b: str) -> Code:
@@ -20,8 +21,11 @@ def _family(name: str, a: str, mean: str, variance: str, log_b: str) -> Code:
     return Code(name, f"from glmkit.family import Family\n{name} = Family({name!r}, {formulas})")
 
 
-# Visible examples use the notebook's two practice families, since the others are answers.
+# Visible examples use the notebook's practice families, since the others are answers.
 WIDE = _family("wide", "eta**2", "2 * eta", "2.0 + 0 * eta", "-y**2 / 4 - np.log(4 * np.pi) / 2")
+NARROW = _family(
+    "narrow", "eta**2 / 200", "eta / 100", "0.01 + 0 * eta", "-50 * y**2 - np.log(np.pi / 50) / 2"
+)
 SIGNS = _family("signs", "np.logaddexp(eta, -eta)", "np.tanh(eta)", "np.cosh(eta)**-2.0", "0.0 * y")
 COUNTS = _family("poisson", "np.exp(eta)", "np.exp(eta)", "np.exp(eta)", "-special.gammaln(y + 1)")
 BINARY = _family(
@@ -30,9 +34,10 @@ BINARY = _family(
 
 
 def _in_glmlib(family: Any) -> glmlib.Family:
-    if family.name not in ("wide", "signs"):
+    practice = {"wide": lambda mu: mu / 2, "narrow": lambda mu: 100 * mu, "signs": np.arctanh}
+    if family.name not in practice:
         return glmlib.get_family(family.name)
-    natural = np.arctanh if family.name == "signs" else lambda mu: mu / 2
+    natural: Any = practice[family.name]
     return glmlib.Family(**family._asdict(), natural=natural, support=np.isfinite)
 
 
@@ -55,6 +60,10 @@ def _problems(rng: np.random.Generator, *names: str) -> Iterator[Case]:
             "steps": steps,
         }
         yield {name: case[name] for name in ("family", *names)}
+    # The gradient and the Hessian are tiny here, yet every step counts.
+    far = theta - [20, 0]
+    case |= {"y": np.zeros(m), "theta": far, "alpha": rng.uniform(1e6, 2e6), "steps": 2}
+    yield {name: case[name] for name in ("family", *names)}
 
 
 X3 = np.array([[1.0, 0], [1, 1], [1, 3]])
@@ -62,6 +71,13 @@ Y3 = np.array([1.0, 2, 7])
 X4 = np.array([[1.0, -1], [1, 0], [1, 1], [1, 2]])
 Y4 = np.array([-1, 1, -1, 1])
 THETA4 = np.array([0.5, -0.25])
+INTEGERS = {"family": SIGNS, "theta": np.array([1, -1]), "X": X4.astype(int)}
+ONE_ENTRY = {"family": WIDE, "theta": np.array([3.0]), "X": np.array([[1.0]])}
+
+
+def _run(family: Code, X: Array, y: Array, theta: Array, **schedule: float) -> Case:
+    return {"family": family, "X": X, "y": y, "theta": np.array(theta), **schedule}
+
 
 hypothesis = Function(
     "hypothesis",
@@ -69,6 +85,9 @@ hypothesis = Function(
     examples=[
         {"family": WIDE, "theta": np.array([1.0, 2.0]), "X": X3},
         {"family": SIGNS, "theta": THETA4, "X": X4},
+        INTEGERS,
+        ONE_ENTRY,
+        {"family": SIGNS, "theta": np.array([8.0, 0.0]), "X": X4},
     ],
     inputs=lambda rng: _problems(rng, "theta", "X"),
 )
@@ -89,6 +108,21 @@ def mean_of_theta(family: Any, theta: Array, X: Array) -> Array:
     return X @ family.mean(theta)
 
 
+_TRUNCATED = "Fractions are written into an array of integers, which cuts them off."
+
+
+@hypothesis.mistake(_TRUNCATED)
+def mean_truncated(family: Any, theta: Array, X: Array) -> Array:
+    eta = X @ theta
+    eta[:] = family.mean(eta)
+    return eta
+
+
+@hypothesis.alternative
+def one_row_at_a_time(family: Any, theta: Array, X: Array) -> Array:
+    return np.array([family.mean(x @ theta) for x in X])
+
+
 @hypothesis.alternative
 def products_summed(family: Any, theta: Array, X: Array) -> Array:
     return list(family.mean((X * theta).sum(axis=1)))
@@ -106,6 +140,8 @@ log_likelihood = Function(
         {"family": WIDE, "theta": np.array([0.0, 1.0]), "X": X3, "y": Y3},
         {"family": SIGNS, "theta": THETA4, "X": X4, "y": Y4},
         {"family": WIDE, "theta": np.array([0.0, 100.0]), "X": X3, "y": Y3},
+        {**INTEGERS, "y": Y4},
+        {"family": NARROW, "theta": np.array([100.0, 200.0]), "X": X3, "y": np.array([1, 3.1, 7])},
     ],
     inputs=_likelihood_inputs,
 )
@@ -132,6 +168,12 @@ def density_underflows(family: Any, theta: Array, X: Array, y: Array) -> float:
 
 
 @log_likelihood.alternative
+def rows_summed(family: Any, theta: Array, X: Array, y: Array) -> float:
+    rows = zip(X @ theta, y, strict=True)
+    return sum(family.log_b(label) + eta * label - family.a(eta) for eta, label in rows)
+
+
+@log_likelihood.alternative
 def three_totals(family: Any, theta: Array, X: Array, y: Array) -> float:
     return sum(family.log_b(y)) + theta @ (X.T @ y) - sum(family.a(X.dot(theta)))
 
@@ -145,7 +187,7 @@ def _rows(rng: np.random.Generator) -> Iterator[Case]:
 row_gradient = Formula(
     "row_gradient",
     expected=lambda x, y, h, v: [(y - h) * x_j for x_j in x],
-    examples=[{"x": [1, 3], "y": 7, "h": 2, "v": 4}],
+    examples=[{"x": [1, 3], "y": 7, "h": 2, "v": 4}, {"x": [2, -1, 5], "y": 1, "h": 4, "v": 3}],
     inputs=_rows,
 )
 
@@ -176,9 +218,12 @@ gradient_ascent = Function(
         glmlib.batch_gradient_descent(X, y, theta, alpha, steps, _in_glmlib(family)).theta
     ),
     examples=[
-        {"family": WIDE, "X": X3, "y": Y3, "theta": np.zeros(2), "alpha": 0.01, "steps": 1},
-        {"family": SIGNS, "X": X4, "y": Y4, "theta": THETA4, "alpha": 0.1, "steps": 2},
-        {"family": WIDE, "X": X3, "y": Y3, "theta": np.array([1, 0]), "alpha": 0.01, "steps": 3},
+        _run(WIDE, X3, Y3, [0.0, 0.0], alpha=0.01, steps=1),
+        _run(SIGNS, X4, Y4, THETA4, alpha=0.1, steps=2),
+        _run(SIGNS, X4.astype(int), Y4, [1, 0], alpha=0.1, steps=3),
+        _run(SIGNS, X4, Y4, THETA4, alpha=0.1, steps=0),
+        _run(WIDE, X3[:, :1], Y3, [0.0], alpha=0.000001, steps=3),
+        _run(SIGNS, X4, np.ones(4), [9, 0.5], alpha=1e6, steps=2),
     ],
     inputs=lambda rng: _problems(rng, "X", "y", "theta", "alpha", "steps"),
 )
@@ -214,6 +259,16 @@ def mean_gradient(f: Any, X: Array, y: Array, theta: Array, alpha: float, steps:
 def changes_theta(f: Any, X: Array, y: Array, theta: Array, alpha: float, steps: int) -> Array:
     for _ in range(steps):
         theta += alpha * X.T @ (y - f.mean(X @ theta))
+    return theta
+
+
+@gradient_ascent.mistake("This stops when the gradient is small. Make all `steps` updates.")
+def stops_early(f: Any, X: Array, y: Array, theta: Array, alpha: float, steps: int) -> Array:
+    for _ in range(steps):
+        gradient = X.T @ (y - f.mean(X @ theta))
+        if np.linalg.norm(gradient) < 1e-6:
+            break
+        theta = theta + alpha * gradient
     return theta
 
 
@@ -286,9 +341,16 @@ def weights_squared(family: Any, theta: Array, X: Array) -> Array:
     return -(X.T * family.variance(X @ theta) ** 2) @ X
 
 
+@hessian.mistake(_TRUNCATED)
+def weights_truncated(family: Any, theta: Array, X: Array) -> Array:
+    weighted = np.zeros_like(X)
+    weighted[:] = family.variance(X @ theta)[:, None] * X
+    return -X.T @ weighted
+
+
 @hessian.alternative
 def outer_products(family: Any, theta: Array, X: Array) -> Array:
-    return sum(-v * np.outer(x, x) for v, x in zip(family.variance(X @ theta), X, strict=True))
+    return -sum(family.variance(x @ theta) * np.outer(x, x) for x in X)
 
 
 newton = Function(
@@ -297,9 +359,11 @@ newton = Function(
         glmlib.newton(X, y, theta, steps, _in_glmlib(family)).theta
     ),
     examples=[
-        {"family": WIDE, "X": X3, "y": Y3, "theta": np.zeros(2), "steps": 1},
-        {"family": SIGNS, "X": X4, "y": Y4, "theta": THETA4, "steps": 2},
-        {"family": SIGNS, "X": X4, "y": Y4, "theta": np.array([0, 0]), "steps": 3},
+        _run(WIDE, X3, Y3, [0.0, 0.0], steps=1),
+        _run(SIGNS, X4, Y4, THETA4, steps=2),
+        _run(SIGNS, X4.astype(int), Y4, [0, 0], steps=3),
+        _run(WIDE, X3[:, :1], Y3, [1.0], steps=0),
+        _run(SIGNS, X4, np.ones(4), [6, 0.5], steps=2),
     ],
     inputs=lambda rng: _problems(rng, "X", "y", "theta", "steps"),
 )

@@ -1,4 +1,4 @@
-"""Empty records for the notebooks to fill in. Every formula acts element by element on arrays."""
+"""Empty records for the notebooks to fill in. Every formula acts element by element."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

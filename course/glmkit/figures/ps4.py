@@ -1,42 +1,50 @@
 """Figures for ps4. Every probability, boundary and step comes from the student's functions."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from numpy.typing import NDArray
 
 from glmkit import datasets, plots
-from glmkit.figures.ps1 import Array, Function
 from glmkit.trouble import using_your_code
 from glmkit.widgets import Explorer, choice, slider
+
+Array = NDArray[np.float64]
+Function = Callable[..., Any]
 
 _MASS = "body mass x₁ (steps of 500 g from 3,700 g)"
 _DEPTH = "bill depth x₂ (mm from 18 mm)"
 _SEXES = ("female, y = 0", "male, y = 1")
-_SHADES = LinearSegmentedColormap.from_list("h", ["#B3D5E8", "white", "#F2CFB3"])
+_SHADES = ["#B3D5E8", "white", "#F2CFB3"]
 _ALPHA = 0.02
 
 
-def _design(birds: pd.DataFrame) -> Array:
-    mass, depth = (birds["body_mass_g"] - 3700) / 500, birds["bill_depth_mm"] - 18
-    return pd.DataFrame({"one": 1.0, "mass": mass, "depth": depth}).to_numpy(copy=True)
+def _penguins() -> tuple[Array, NDArray[Any], NDArray[Any]]:
+    """X, species and sex of every bird. In numpy, since each graded submission pays for this."""
+    birds = datasets.penguins()
+    mass, depth, species, sex = (
+        birds[name].to_numpy() for name in ("body_mass_g", "bill_depth_mm", "species", "sex")
+    )
+    return np.column_stack([np.ones(len(mass)), (mass - 3700) / 500, depth - 18]), species, sex
 
 
 def adelie_penguins() -> tuple[Array, Array]:
     """X holds 1, (mass − 3700 g)/500 g and bill depth − 18 mm; y is 1 for a male."""
-    birds = datasets.penguins()
-    birds = birds[birds["species"] == "Adelie"]
-    return _design(birds), (birds["sex"] == "male").to_numpy(dtype=float)
+    X, species, sex = _penguins()
+    kept = species == "Adelie"
+    return X[kept], (sex[kept] == "male").astype(float)
 
 
 def two_species() -> tuple[Array, Array]:
     """The same columns for Adélie and Gentoo penguins; y is 1 for a Gentoo."""
-    birds = datasets.penguins()
-    birds = birds[birds["species"] != "Chinstrap"]
-    return _design(birds), (birds["species"] == "Gentoo").to_numpy(dtype=float)
+    X, species, _ = _penguins()
+    kept = species != "Chinstrap"
+    return X[kept], (species[kept] == "Gentoo").astype(float)
 
 
 def _draw_birds(ax: Axes, points: Array, y: Array, names: tuple[str, str] = _SEXES) -> None:
@@ -127,7 +135,9 @@ def _draw_probabilities(ax: Axes, theta: Array, sigmoid: Function, boundary: Fun
     eta = theta[0] + theta[1] * across + theta[2] * up[:, None]
     h = plots.call(sigmoid, eta, shape=eta.shape)
     levels = np.linspace(0, 1, 11)
-    ax.contourf(across, up, h, levels, cmap=_SHADES, zorder=0)
+    ax.contourf(
+        across, up, h, levels, cmap=LinearSegmentedColormap.from_list("h", _SHADES), zorder=0
+    )
     for p, style in [(0.1, ":"), (0.5, "-"), (0.9, ":")]:
         x2 = plots.call(boundary, theta, across, p, shape=across.shape)
         ax.plot(across, x2, style, color=plots.INK, linewidth=1.4)
@@ -169,9 +179,10 @@ def training_explorer(
     plane.set(xlabel=_MASS, ylabel=_DEPTH, xlim=(-2, 2.4), ylim=(-3, 4))
     plane.set_title("h, with lines at 0.1, 0.5 and 0.9")
     curve.axhline(-38.075, color=plots.GREY, linestyle="--", linewidth=1)
-    curve.text(0, -35.5, "the maximum", color=plots.INK, fontsize=9)
+    curve.annotate("the maximum", (0, -38.075), (0, 4), textcoords="offset points", fontsize=9)
     curve.set(xlabel="passes through the data", ylabel="ℓ", title="The learning curve")
-    curve.set(xlim=(-0.7, most_passes + 0.7), ylim=(-125, -28))
+    curve.set(xlim=(-0.7, most_passes + 0.7), ylim=(-1250, -28))  # room for the widest ticks
+    curve.locator_params(nbins=5)
 
     @cache
     def after(method: str, alpha: float, passes: int) -> tuple[Array, float]:
@@ -190,6 +201,8 @@ def training_explorer(
         history = [after(method, alpha, done)[1] for done in range(passes + 1)]
         curve.plot(history, "o-", color=plots.ORANGE, markersize=3)
         curve.plot(passes, ell, "o", color=plots.ORANGE, mec=plots.INK, markersize=8)
+        depth = max(87, -38 - 1.05 * min(history))
+        curve.set_ylim(-38 - depth, -38 + 0.12 * depth)
         right = plots.call(accuracy, theta, X, y)
         components = ", ".join(f"{component:z.2f}" for component in theta)
         return f"θ = ({components}), ℓ = {ell:.2f}, accuracy {right:.1%}."
@@ -200,7 +213,7 @@ def training_explorer(
         "passes": slider("passes", 1, most_passes, value=3, step=1),
     }
     alt = "Left: the birds, shaded by the probability of a male. Right: ℓ after each pass."
-    return Explorer(fig, draw, controls, alt=alt)
+    return Explorer(fig, draw, controls, alt=alt, rescaled=[curve])
 
 
 @using_your_code()

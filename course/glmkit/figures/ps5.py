@@ -1,5 +1,6 @@
 """Figures for ps5. Every family in them is drawn from the student's own η, T, a and b."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -100,28 +101,42 @@ def eta_explorer(
 ) -> Explorer:
     """Move η; see the distribution, and the slope and curvature of a."""
     forms = dict(zip(_SUPPORTS, (bernoulli, gaussian, poisson), strict=True))
-    tabulated = cache(lambda name: _tabulated(name, forms[name]))
     etas = np.linspace(-3, 3, 61)
-    fig, (left, right) = plots.figure(2)
-    left.set(xlabel="y", ylabel="probability, or density", title="The distribution")
+
+    @cache
+    def tabulated(name: str) -> tuple[NumericForm, Array, Array, Array]:
+        numeric, T, log_b = _tabulated(name, forms[name])
+        return numeric, T, log_b, np.array([numeric.a(each) for each in etas])
+
+    for name in forms:  # Compiling is too slow for a frame. A faulty form is reported when chosen.
+        with suppress(Exception):
+            tabulated(name)
+
+    fig, (left, right) = plots.figure(2, size=(9.0, 3.9))
+    left.set(xlabel="y", ylabel="probability, or density")
+    right.set(xlabel="natural parameter η", ylabel="a(η)", ylim=(-10, 20), xticks=[-2, 0, 2])
     left.plot([], [], color=plots.INK, marker="o", label="mean ± one standard deviation")
-    left.legend(frameon=False, loc="upper right", fontsize=9)
-    right.set(xlabel="natural parameter η", ylabel="a(η)", title="Its normaliser", ylim=(-10, 20))
     right.plot([], [], color=plots.INK, label="tangent")
     right.plot([], [], ":", color=plots.INK, label="parabola of the same curvature")
-    right.legend(frameon=False, loc="upper left", fontsize=9)
+    # Both axes are redrawn on each frame, so the legend stays outside and the labels are pinned.
+    fig.legend(frameon=False, loc="outside lower center", ncols=3, fontsize=9)
+    for ax, title in [(left, "The distribution"), (right, "Its normaliser")]:
+        ax.set_title(title, y=1)
+        ax.xaxis.set_label_coords(0.5, -0.11)
+        ax.yaxis.set_label_coords(-0.11, 0.5)
+        ax.locator_params("y", nbins=4)
 
     def draw(family: str, eta: float) -> str:
-        numeric, T, log_b = tabulated(family)
+        numeric, T, log_b, curve = tabulated(family)
         ys, spacing, shown, _ = _SUPPORTS[family]
         a = numeric.a(eta)
         p = np.exp(log_b + eta * T - a)
         slope, curvature = plots.call(slope_and_curvature, numeric.a, eta, 1e-3, shape=(2,))
         _draw_distribution(left, ys, p, spacing)
-        left.set_xticks([0, 1] if len(ys) == 2 else np.arange(-4, 25, 4))
+        left.set_xticks([0, 1] if len(ys) == 2 else np.arange(-5, shown[1], 5))
         left.set_xlim(shown)
 
-        curve, near = np.array([numeric.a(each) for each in etas]), np.linspace(-1.5, 1.5, 31)
+        near = np.linspace(-1.5, 1.5, 31)
         right.plot(etas, curve, color=plots.ORANGE, linewidth=3)
         right.plot(eta + near, a + slope * near, color=plots.INK, linewidth=1.2)
         right.plot(eta + near, a + slope * near + curvature * near**2 / 2, ":", color=plots.INK)
@@ -153,7 +168,7 @@ def _draw_distribution(ax: Axes, ys: Array, p: Array, spacing: float) -> None:
     mean = p @ ys
     spread = np.sqrt(p @ (ys - mean) ** 2) * np.array([-1, 0, 1])
     ax.plot(mean + spread, [0.78 * top] * 3, "o-", color=plots.INK, markevery=[1])
-    ax.set_yticks(np.linspace(0, 1, 6 if top > 0.7 else 11))
+    ax.set_yticks([0, 0.5, 1] if top > 1 else np.arange(0, top, 0.2))
     ax.set_ylim(0, top)
 
 

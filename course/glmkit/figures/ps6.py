@@ -78,6 +78,12 @@ def old_friends(
     plots.show(fig, "A straight line through prices, and an S-shaped curve through fireplaces.")
 
 
+def _for_any_fitter(poisson: Function) -> Any:
+    """The Poisson's `log_b` need only take vectors, but a row-by-row ℓ gives it numbers."""
+    family = poisson()
+    return family._replace(log_b=lambda y: np.reshape(family.log_b(np.ravel(y)), np.shape(y)))
+
+
 @using_your_code()
 def race(
     poisson: Function,
@@ -88,7 +94,7 @@ def race(
     newton: Function | None = None,
 ) -> None:
     """How far ℓ is below its maximum after each step, on the doctors' counts."""
-    family = poisson()
+    family = _for_any_fitter(poisson)
     top = -34.86013937222277  # the highest ℓ of the notebook's model without exposure
 
     def gaps(fitter: Function, steps: int, *alpha: float) -> Array:
@@ -127,7 +133,11 @@ def family_explorer(
 ) -> Explorer:
     """One 0/1 response under each family: the fitted mean, and p(y | x) at a chosen area."""
     X, _, y = _houses(slice(None, None, 8))
-    families = {"Gaussian": gaussian(), "Bernoulli": bernoulli(), "Poisson": poisson()}
+    families = {
+        "Gaussian": gaussian(),
+        "Bernoulli": bernoulli(),
+        "Poisson": _for_any_fitter(poisson),
+    }
     supports = {
         "Gaussian": np.linspace(-3, 6, 150),
         "Bernoulli": np.arange(2.0),
@@ -172,12 +182,39 @@ def family_explorer(
     return Explorer(fig, draw, controls, alt=alt)
 
 
+def _thousands_of_years() -> Array:
+    return datasets.smoking_doctors()["person_years"].to_numpy() / 1000
+
+
+def _rate_model(fit_rates: Function, X: Array, y: Array) -> Array:
+    """θ, from a start that gives every group the overall rate."""
+    exposure, start = _thousands_of_years(), np.zeros(X.shape[1])
+    start[0] = np.log(y.sum() / exposure.sum())
+    return plots.call(fit_rates, X, y, exposure, start, 10, shape=start.shape)
+
+
 @using_your_code()
-def fitted_rates(poisson_with_exposure: Function, newton: Function, X: Array, y: Array) -> None:
+def three_models(
+    poisson: Function, log_likelihood: Function, fit_rates: Function, X: Array, y: Array
+) -> None:
+    """Print ℓ and the smokers' rate ratio, as more of the features are allowed for."""
+    family, offset = _for_any_fitter(poisson), np.log(_thousands_of_years())
+    for label, columns in [
+        ("smoking alone", X[:, :2]),
+        ("smoking and age", X),
+        ("and smoking × age", np.c_[X, X[:, 1] * X[:, 2]]),
+    ]:
+        theta = _rate_model(fit_rates, columns, y)
+        change = theta[4] if len(theta) == 5 else 0
+        ratios = np.exp(theta[1] + change * np.array([-2, 0, 2])).round(2)
+        ell = plots.call(log_likelihood, family, np.r_[theta, 1], np.c_[columns, offset], y)
+        print(f"{label:18} ℓ = {ell:6.1f}   smokers' rate ratio at 40, 60 and 80: {ratios}")
+
+
+@using_your_code()
+def fitted_rates(fit_rates: Function, X: Array, y: Array) -> None:
     """The Poisson model's rates, on a plain and on a logarithmic axis."""
-    exposure = datasets.smoking_doctors()["person_years"].to_numpy() / 1000
-    start = np.array([np.log(y.sum() / exposure.sum()), 0, 0, 0])
-    theta = plots.call(newton, poisson_with_exposure(exposure), X, y, start, 10, shape=(4,))
+    theta = _rate_model(fit_rates, X, y)
     fig, (plain, logged) = plots.figure(2)
     decades = (AGES - 60) / 10
     for ax in (plain, logged):
