@@ -36,7 +36,7 @@ def minus_lost(y: Any, lam: Any, eta: Any) -> Any:
     return {"eta": lam, "T": y, "a": -sp.log(eta), "b": 1}
 
 
-@exponential_form.mistake("a must be written in η alone. Solve your η for λ, and substitute.")
+@exponential_form.mistake("Solve your η for λ, and substitute.")
 def a_in_lambda(y: Any, lam: Any, eta: Any) -> Any:
     return {"eta": -lam, "T": y, "a": -sp.log(lam), "b": 1}
 
@@ -93,6 +93,16 @@ gamma_form = FamilyForm(
 @gamma_form.mistake("The factor in front is raised to the power k, so a(η) has a factor k.")
 def shape_missing_from_a(y: Any, mu: Any, k: Any, eta: Any) -> Any:
     return {**_gamma(y, mu, k, eta), "a": -sp.log(-eta)}
+
+
+@gamma_form.mistake("Your η is negative, so it has no logarithm. k/μ is −η.")
+def gamma_log_of_negative_eta(y: Any, mu: Any, k: Any, eta: Any) -> Any:
+    return {**_gamma(y, mu, k, eta), "a": -k * sp.log(eta)}
+
+
+@gamma_form.mistake("Solve your η for μ, and substitute.")
+def a_in_mu(y: Any, mu: Any, k: Any, eta: Any) -> Any:
+    return {**_gamma(y, mu, k, eta), "a": -k * sp.log(k / mu)}
 
 
 @gamma_form.mistake("Γ(k) is a constant, but it must go somewhere: into b or into a.")

@@ -69,7 +69,7 @@ def python_equality(y: Any, phi0: Any, phi1: Any, phi2: Any, eta: Any) -> Parts:
     return _multinomial(y, phi0, phi1, phi2, eta) | {"T": (int(y == 1), int(y == 2))}
 
 
-@multinomial_form.mistake("a still contains φ. Use φ₀ + φ₁ + φ₂ = 1 to write it with η alone.")
+@multinomial_form.mistake("Use φ₀ + φ₁ + φ₂ = 1 to get rid of the φ that is left.")
 def a_left_in_phi(y: Any, phi0: Any, phi1: Any, phi2: Any, eta: Any) -> Parts:
     return _multinomial(y, phi0, phi1, phi2, eta) | {"a": -sp.log(phi0)}
 

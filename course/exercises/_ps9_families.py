@@ -45,6 +45,8 @@ def _responses(rng: np.random.Generator) -> Iterator[Case]:
         np.r_[counts + 1, 9 + amounts],
         np.r_[amounts, 0],
         np.r_[amounts, -0.01],
+        np.ones(4),
+        1e7 * counts + 1e6 + amounts[0],
     ]
     return ({"y": samples[index]} for index in rng.permutation(len(samples)))
 
@@ -63,6 +65,9 @@ choose_family = Function(
             [0.0, 2.5, 1.0],
             [-2, 0, 3],
             [3, 8, 3],
+            [0, 0, 0],
+            [150000.5, 230000.25],
+            [1e-12, 1.0],
             [True, False, True],
             ["yes", "no", "yes"],
             ["red", "green", "blue"],
@@ -91,6 +96,17 @@ def gamma_with_zero(y: Array) -> str:
 @choose_family.mistake("Two distinct numbers are not enough for a Bernoulli: they must be 0 and 1.")
 def any_two_values(y: Array) -> str:
     return _choice(y, bernoulli=lambda: len(set(y)) == 2)
+
+
+@choose_family.mistake("A binary response need not show both values: all 0, or all 1, is binary.")
+def both_values_demanded(y: Array) -> str:
+    text = y.dtype.kind == "U"
+    return _choice(y, bernoulli=lambda: len(set(y)) == 2 if text else set(y) == {0, 1})
+
+
+@choose_family.mistake("Nearly whole is not whole: `allclose` passes 150000.5. Compare exactly.")
+def nearly_whole(y: Array) -> str:
+    return _choice(y, poisson=lambda: y.min() >= 0 and np.allclose(y, np.round(y)))
 
 
 @choose_family.alternative
@@ -132,7 +148,12 @@ def starts_at_one(y: Any, phi: Any, eta: Any) -> Any:
     return {**_form(y, phi, eta), "a": eta - sp.log(1 - sp.exp(eta))}
 
 
-@geometric_form.mistake("a must be written in η alone. Solve your η for φ, and substitute.")
+@geometric_form.mistake("You take the logarithm of a negative number. Check the sign inside each.")
+def log_of_a_negative(y: Any, phi: Any, eta: Any) -> Any:
+    return {**_form(y, phi, eta), "a": -sp.log(sp.exp(eta) - 1)}
+
+
+@geometric_form.mistake("Solve your η for φ, and substitute.")
 def a_in_phi(y: Any, phi: Any, eta: Any) -> Any:
     return {**_form(y, phi, eta), "a": -sp.log(phi)}
 
@@ -209,6 +230,7 @@ geometric = Function(
     examples=[
         {"y": np.array([0, 2]), "mu": np.array([1.0, 3.0]), "z": np.array([0.0, 1.0])},
         {"y": np.array([0, 2000]), "mu": np.array([0.0, 0.5]), "z": np.array([-2.0, 3.0])},
+        {"y": np.array([1, 4]), "mu": np.array([1, 4]), "z": np.array([-1, 2])},
     ],
     inputs=_points,
 )

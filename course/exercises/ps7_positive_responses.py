@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import glmlib
-from glmcourse.exercise import Case, Code, Function
+from glmcourse.exercise import Case, Function
 
 from ._ps7_derivations import (
     exponential_form,
@@ -15,9 +15,17 @@ from ._ps7_derivations import (
     gamma_variance,
     log_link_slope,
 )
+from ._ps7_halving import halve
 from ._regressions import Array, design, responses
 
-__all__ = ["exponential_form", "exponential_mean", "gamma_form", "gamma_variance", "log_link_slope"]
+__all__ = [
+    "exponential_form",
+    "exponential_mean",
+    "gamma_form",
+    "gamma_variance",
+    "halve",
+    "log_link_slope",
+]
 
 X3 = np.array([[1.0, 0], [1, 1], [1, 4]])
 Y3 = np.array([1.0, 2, 9])
@@ -39,7 +47,7 @@ def _likelihood_inputs(rng: np.random.Generator) -> Iterator[Case]:
         yield {"theta": theta - rng.uniform(0.2, 2) * first, **case}
     yield {"theta": theta + 0.001 * first, **case}
     yield {"theta": np.array([-900, 7]), "X": X4, "y": Y4}
-    yield {"theta": np.array([-3, 1]), "X": X4, "y": Y4}
+    yield {"theta": np.array([-(10 ** -rng.uniform(13, 29)), -2]), "X": X4, "y": Y4}
 
 
 canonical_likelihood = Function(
@@ -49,6 +57,9 @@ canonical_likelihood = Function(
         {"theta": np.array([-1.0, 0.125]), "X": X3, "y": Y3},
         {"theta": np.array([-1.0, 0.3]), "X": X3, "y": Y3},
         {"theta": np.array([-100, 1]), "X": X4, "y": Y4},
+        {"theta": np.array([-3, 1]), "X": X4, "y": Y4},
+        {"theta": np.array([-1e-12, -1]), "X": X3, "y": Y3},
+        {"theta": np.array([-1e-30, -1]), "X": X3, "y": Y3},
     ],
     inputs=_likelihood_inputs,
 )
@@ -76,6 +87,18 @@ def mean_for_sum(theta: Array, X: Array, y: Array) -> float:
     return np.mean(eta * y + np.log(-eta)) if eta.max() < 0 else -np.inf
 
 
+@canonical_likelihood.mistake("The edge is at 0 exactly. A negative η is legal, however close.")
+def margin_at_the_edge(theta: Array, X: Array, y: Array) -> float:
+    eta = X @ theta
+    return np.sum(eta * y + np.log(-eta)) if eta.max() < -1e-6 else -np.inf
+
+
+@canonical_likelihood.mistake("Add nothing inside the logarithm: that changes ℓ near the edge.")
+def logarithm_padded(theta: Array, X: Array, y: Array) -> float:
+    eta = X @ theta
+    return np.sum(eta * y + np.log(1e-10 - eta)) if eta.max() < 0 else -np.inf
+
+
 @canonical_likelihood.alternative
 def through_the_mean(theta: Array, X: Array, y: Array) -> float:
     if any(x @ theta >= 0 for x in X):
@@ -91,7 +114,7 @@ def _flat(X: Array, intercept: Any) -> Array:
 safe_start = Function(
     "safe_start",
     expected=lambda X, y: _flat(X, glmlib.families.exponential.natural(y.mean())),
-    examples=[{"X": X3, "y": Y3}, {"X": X4, "y": Y4}],
+    examples=[{"X": X3, "y": Y3}, {"X": np.c_[X4, [2, 0, 1, 5]], "y": Y4}],
     inputs=_data,
 )
 
@@ -123,87 +146,6 @@ def by_the_total(X: Array, y: Array) -> Array:
     return [-len(y) / sum(y)] + [0] * (len(X[0]) - 1)
 
 
-def _halve(objective: Any, theta: Array, step: Array) -> Array:
-    level = objective(theta)
-    trials = (theta + step / 2**k for k in range(30))
-    return next((trial for trial in trials if objective(trial) >= level), theta)
-
-
-def _hills(rng: np.random.Generator) -> Iterator[Case]:
-    bowl = Code("lambda t: 5 - np.sum((t - 1) ** 2)")
-    cliff = Code("lambda t: np.sum(np.log(-t) + t) if np.all(t < 0) else -np.inf")
-    for n, reach in [(3, 0.3), (2, 1.7), (4, 11), (2, 3e6), (3, -0.2)]:
-        theta = rng.uniform(2, 4, n)
-        yield {"objective": bowl, "theta": theta, "step": reach * (1 - theta)}
-    theta = rng.uniform(-5, -4, 2)
-    yield {"objective": cliff, "theta": theta, "step": -3.9995 * theta}
-
-
-HILL = Code("lambda t: -(t[0] - 1) ** 2")
-CLIFF = Code("lambda t: t[0] if t[0] < 0 else -np.inf")
-
-halve = Function(
-    "halve",
-    expected=_halve,
-    examples=[
-        {"objective": HILL, "theta": np.array([0.0]), "step": np.array([12.0])},
-        {"objective": HILL, "theta": np.array([0.0]), "step": np.array([0.5])},
-        {"objective": CLIFF, "theta": np.array([-1, 0]), "step": np.array([3, 2])},
-        {"objective": HILL, "theta": np.array([0.0]), "step": np.array([2.0])},
-        {"objective": HILL, "theta": np.array([3.0]), "step": np.array([1.0])},
-    ],
-    inputs=_hills,
-    atol=1e-8,  # the last of 30 halvings is as good as no step
-)
-
-
-@halve.mistake("One halving may not be enough. Go on until the objective is no lower.")
-def halved_once(objective: Any, theta: Array, step: Array) -> Array:
-    return theta + (step if objective(theta + step) >= objective(theta) else step / 2)
-
-
-@halve.mistake("The full step is never tried. Halve only after a trial has failed.")
-def halved_before_trying(objective: Any, theta: Array, step: Array) -> Array:
-    return _halve(objective, theta, step / 2)
-
-
-@halve.mistake("This accepts any legal point. It must also be at least as high as θ.")
-def only_domain_checked(objective: Any, theta: Array, step: Array) -> Array:
-    while not np.isfinite(objective(theta + step)):
-        step = step / 2
-    return theta + step
-
-
-@halve.mistake("A trial that is exactly as high as θ counts as a success.")
-def tie_refused(objective: Any, theta: Array, step: Array) -> Array:
-    for k in range(30):
-        if objective(theta + step / 2**k) > objective(theta):
-            return theta + step / 2**k
-    return theta
-
-
-@halve.mistake("Return the new θ, not the step that leads to it.")
-def step_returned(objective: Any, theta: Array, step: Array) -> Array:
-    return _halve(objective, theta, step) - theta
-
-
-@halve.mistake("`/=` writes into the caller's step. Make a new array each time.")
-def changes_step(objective: Any, theta: Array, step: Array) -> Array:
-    for _ in range(30):
-        if objective(theta + step) >= objective(theta):
-            return theta + step
-        step /= 2
-    return theta
-
-
-@halve.alternative
-def shrinking_factor(objective: Any, theta: Array, step: Array) -> Array:
-    factor = 1.0
-    while objective(theta + factor * step) < objective(theta) and factor > 1e-9:
-        factor *= 0.5
-    return theta + factor * step
-
-
 def _fits(rng: np.random.Generator) -> Iterator[Case]:
     for case, steps in zip(_data(rng), [1, 2, 3], strict=True):
         yield {**case, "steps": steps}
@@ -213,18 +155,37 @@ def _fits(rng: np.random.Generator) -> Iterator[Case]:
     yield {"X": np.column_stack([np.ones(8), x]), "y": y, "steps": 3}
 
 
+def _line(x: list[int], y: list[int], steps: int) -> Case:
+    return {"X": np.vander(x, 2, increasing=True), "y": np.array(y), "steps": steps}
+
+
 def _fitted(X: Array, y: Array, steps: int, link: str) -> Array:
     start = _flat(X, np.log(y.mean()) if link == "log" else -1 / y.mean())
     return glmlib.newton(X, y, start, steps, "exponential", link, halving=True).theta
 
 
-def _climb(X: Array, intercept: float, steps: int, rows: Any, halving: bool = True) -> Array:
-    """Newton's method, where `rows` gives each row's log p, slope and weight from θᵀx."""
-    theta = _flat(X, intercept)
+def _climb(
+    X: Array, intercept: float, steps: int, rows: Any, tries: int = 30, bar: Any = None
+) -> Array:
+    """Newton's method, where `rows` gives each row's log p, slope and weight from θᵀx.
+
+    A trial must reach ℓ at the current θ, or `bar(ℓ at the start)` if that is given. A step
+    is halved at most `tries` times.
+    """
+
+    def likelihood(theta: Array) -> float:
+        return rows(X @ theta)[0].sum()
+
+    theta = start = _flat(X, intercept)
     for _ in range(steps):
         _, slope, weight = rows(X @ theta)
         step = np.linalg.inv((X.T * weight) @ X) @ (slope @ X)
-        theta = _halve(lambda t: rows(X @ t)[0].sum(), theta, step) if halving else theta + step
+        level = bar(likelihood(start)) if bar else likelihood(theta)
+        for _ in range(tries):
+            if likelihood(theta + step) >= level:
+                break
+            step = step / 2
+        theta = theta + step
     return theta
 
 
@@ -239,6 +200,11 @@ fit_canonical = Function(
         {"X": X3, "y": np.array([1.0, 2, 3]), "steps": 1},
         {"X": X3, "y": Y3, "steps": 1},
         {"X": X4, "y": Y4, "steps": 3},
+        {"X": X3, "y": Y3, "steps": 0},
+        {"X": X3, "y": 1e-9 * Y3, "steps": 2},  # a tiny gradient, far from the top
+        _line([4, 8, 4, 8], [228, 3, 21, 4], 3),  # a legal trial that is lower
+        _line([1, 0, 4, 7, 1, 5], [1, 3, 2, 252, 3, 115], 3),  # lower, but above the start
+        _line([9, 0, 5, 4, 0, 5], [198, 1, 3, 3, 24, 2], 3),  # one halving is not enough
     ],
     inputs=_fits,
     atol=1e-7,  # near the top, rounding decides whether a tiny step is halved
@@ -247,7 +213,7 @@ fit_canonical = Function(
 
 @fit_canonical.mistake("The full Newton step is always taken. Pass each one through `halve`.")
 def never_halved(X: Array, y: Array, steps: int) -> Array:
-    return _climb(X, -1 / y.mean(), steps, _canonical(y), halving=False)
+    return _climb(X, -1 / y.mean(), steps, _canonical(y), tries=0)
 
 
 @fit_canonical.mistake("The weights are the variances a″(η). They equal h only for the Poisson.")
@@ -258,6 +224,25 @@ def poisson_weights(X: Array, y: Array, steps: int) -> Array:
 @fit_canonical.mistake("θ never moves: your step points downhill, and `halve` refuses it.")
 def step_downhill(X: Array, y: Array, steps: int) -> Array:
     return _flat(X, -1 / y.mean())
+
+
+_STALE_LEVEL = "Each trial is compared with ℓ at the start. Compare it with ℓ at the current θ."
+_HALVED_ONCE = "A step is halved once at most. That may not be enough: pass it through `halve`."
+
+
+@fit_canonical.mistake("Any legal trial is accepted. Its ℓ must also be no lower than before.")
+def any_legal_trial(X: Array, y: Array, steps: int) -> Array:
+    return _climb(X, -1 / y.mean(), steps, _canonical(y), bar=lambda first: -np.inf)
+
+
+@fit_canonical.mistake(_STALE_LEVEL)
+def compared_with_the_start(X: Array, y: Array, steps: int) -> Array:
+    return _climb(X, -1 / y.mean(), steps, _canonical(y), bar=lambda first: first)
+
+
+@fit_canonical.mistake(_HALVED_ONCE)
+def one_halving_at_most(X: Array, y: Array, steps: int) -> Array:
+    return _climb(X, -1 / y.mean(), steps, _canonical(y), tries=1)
 
 
 @fit_canonical.alternative
@@ -276,6 +261,8 @@ fit_log_link = Function(
         {"X": X3, "y": Y3, "steps": 1},
         {"X": X4, "y": Y4, "steps": 2},
         {"X": X3, "y": np.array([200.0, 40, 1]), "steps": 2},
+        {"X": X3, "y": Y3, "steps": 0},
+        _line([2, 8, 1, 1], [1, 2, 1830, 60], 3),  # a trial that is lower, but above the start
     ],
     inputs=_fits,
     atol=fit_canonical.atol,
@@ -295,12 +282,24 @@ def canonical_weights(X: Array, y: Array, steps: int) -> Array:
 @fit_log_link.mistake("The full Newton step is always taken. It can still overshoot: halve it.")
 def log_link_never_halved(X: Array, y: Array, steps: int) -> Array:
     rows = _logged(y, lambda h: y / h - 1, lambda h: y / h)
-    return _climb(X, np.log(y.mean()), steps, rows, halving=False)
+    return _climb(X, np.log(y.mean()), steps, rows, tries=0)
 
 
 @fit_log_link.mistake("That start is for the canonical link. Here h = e^θ₀ must equal ȳ.")
 def canonical_start(X: Array, y: Array, steps: int) -> Array:
     return _climb(X, -1 / y.mean(), steps, _logged(y, lambda h: y / h - 1, lambda h: y / h))
+
+
+@fit_log_link.mistake(_STALE_LEVEL)
+def log_link_compared_with_the_start(X: Array, y: Array, steps: int) -> Array:
+    rows = _logged(y, lambda h: y / h - 1, lambda h: y / h)
+    return _climb(X, np.log(y.mean()), steps, rows, bar=lambda first: first)
+
+
+@fit_log_link.mistake(_HALVED_ONCE)
+def log_link_one_halving_at_most(X: Array, y: Array, steps: int) -> Array:
+    rows = _logged(y, lambda h: y / h - 1, lambda h: y / h)
+    return _climb(X, np.log(y.mean()), steps, rows, tries=1)
 
 
 @fit_log_link.alternative
@@ -323,7 +322,10 @@ def _predictions(rng: np.random.Generator) -> Iterator[Case]:
 dispersion = Function(
     "dispersion",
     expected=_pearson,
-    examples=[{"y": np.array([1.0, 6, 10, 10]), "h": np.array([2.0, 4, 10, 8]), "n": 2}],
+    examples=[
+        {"y": np.array([1.0, 6, 10, 10]), "h": np.array([2.0, 4, 10, 8]), "n": 2},
+        {"y": np.array([3, 4, 15]), "h": np.array([2, 5, 10]), "n": 1},
+    ],
     inputs=_predictions,
 )
 

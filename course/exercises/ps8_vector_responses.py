@@ -1,4 +1,4 @@
-"""ps8: softmax regression and Dirichlet regression. The forms are in `_ps8_derivations`."""
+"""ps8: softmax regression. The rest is in `_ps8_derivations` and `_ps8_dirichlet`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,14 +10,19 @@ import glmlib
 from glmcourse.exercise import Case, Function
 
 from ._ps8_derivations import dirichlet_form, dirichlet_mean_T, multinomial_form, multinomial_phi
+from ._ps8_dirichlet import dirichlet_gradient, dirichlet_log_likelihood
 from ._regressions import design
 
-__all__ = ["dirichlet_form", "dirichlet_mean_T", "multinomial_form", "multinomial_phi"]
+__all__ = [
+    "dirichlet_form",
+    "dirichlet_gradient",
+    "dirichlet_log_likelihood",
+    "dirichlet_mean_T",
+    "multinomial_form",
+    "multinomial_phi",
+]
 
 Rng = np.random.Generator
-
-
-# Softmax regression
 
 
 def _scores(rng: Rng) -> Iterator[Case]:
@@ -77,7 +82,11 @@ def _labels(rng: Rng) -> Iterator[Case]:
 indicators = Function(
     "indicators",
     expected=lambda y, K: glmlib.families.multinomial.statistic(y, K - 1),
-    examples=[{"y": np.array([2, 0, 1, 2]), "K": 3}, {"y": np.array([1, 0]), "K": 4}],
+    examples=[
+        {"y": np.array([2, 0, 1, 2]), "K": 3},
+        {"y": np.array([1, 0]), "K": 4},
+        {"y": np.array([1]), "K": 2},
+    ],
     inputs=_labels,
 )
 
@@ -138,6 +147,7 @@ _CLASS_EXAMPLES = [
     {"theta": np.array([[1, -1], [0, 2]]), **_CLASSES},
     {"theta": np.array([[-1000.0, -1000], [1000, 0]]), **_CLASSES},
     {"theta": np.array([[1.0, -1, 0], [0, 2, 1]]), **_CLASSES},
+    {"theta": np.array([[1000.0, 1002], [0, -1]]), **_CLASSES},
 ]
 
 multinomial_log_likelihood = Function(
@@ -227,6 +237,16 @@ fit_multinomial = Function(
     examples=[
         {**_CLASSES, "theta": np.zeros((2, 2)), "alpha": 0.3, "steps": 1},
         {**_CLASSES, "theta": np.array([[1, -1], [0, 2]]), "alpha": 0.1, "steps": 2},
+        {**_CLASSES, "theta": np.array([[1.0, -1], [0, 2]]), "alpha": 0.1, "steps": 0},
+        # Tiny steps, then a tiny gradient: neither is a reason to stop.
+        {**_CLASSES, "theta": np.zeros((2, 2)), "alpha": 1e-8, "steps": 4},
+        {
+            "X": _X,
+            "y": np.zeros(4, int),
+            "theta": np.array([[-22], [0.25]]),
+            "alpha": 1e7,
+            "steps": 3,
+        },
     ],
     inputs=_ascents,
 )
@@ -265,109 +285,19 @@ def averaged_gradient(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> A
     return theta
 
 
+@fit_multinomial.mistake("The loop stops once the gradient is small. Take exactly `steps` steps.")
+def stops_early(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
+    for _ in range(steps):
+        gradient = X.T @ _class_residuals(theta, X, y)[:, 1:]
+        if np.linalg.norm(gradient) < 1e-6:
+            break
+        theta = theta + alpha * gradient
+    return theta
+
+
 @fit_multinomial.alternative
 def in_place_on_a_copy(X: Any, y: Any, theta: Any, alpha: float, steps: int) -> Any:
     result = np.array(theta, dtype=float)
     for _ in range(steps):
         result += np.einsum("ij,ik->jk", alpha * X, _class_residuals(result, X, y))[:, 1:]
     return result
-
-
-# Dirichlet regression
-
-
-def _compositions(rng: Rng) -> Iterator[Case]:
-    # The last has α in the thousands, where Γ overflows.
-    for m, n, K, log_alpha in [(12, 3, 4, 0.5), (7, 4, 2, -1), (9, 2, 3, 7)]:
-        theta = rng.uniform(-0.5, 0.5, (n, K))
-        theta[0] += log_alpha
-        parts = rng.uniform(0.05, 1, (m, K))
-        yield {"theta": theta, "X": design(rng, m, n), "Y": parts / parts.sum(axis=1)[:, None]}
-
-
-_SHARES = {"X": _X[:2], "Y": np.array([[0.5, 0.25, 0.25], [0.1, 0.3, 0.6]])}
-_SHARE_EXAMPLES = [
-    {"theta": np.zeros((2, 3)), **_SHARES},
-    {"theta": np.array([[1.0, 0, 0], [-1, 1, 2]]), **_SHARES},
-    {"theta": np.array([[7.0, 6, 6], [-1, 1, 2]]), **_SHARES},
-]
-
-dirichlet_log_likelihood = Function(
-    "dirichlet_log_likelihood",
-    expected=lambda theta, X, Y: glmlib.log_likelihood(theta, X, Y, "dirichlet"),
-    examples=_SHARE_EXAMPLES,
-    inputs=_compositions,
-)
-
-
-def _log_beta(alpha: Any) -> Any:
-    return special.gammaln(alpha).sum(axis=-1) - special.gammaln(alpha.sum(axis=-1))
-
-
-@dirichlet_log_likelihood.mistake("log b(y) is missing: the exponents are αₖ − 1, not αₖ.")
-def log_b_dropped(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    return np.sum(alpha * np.log(Y)) - _log_beta(alpha).sum()
-
-
-@dirichlet_log_likelihood.mistake("Γ overflows past about 171. Use a function that gives log Γ.")
-def gamma_overflows(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    a = np.log(special.gamma(alpha)).sum() - np.log(special.gamma(alpha.sum(axis=1))).sum()
-    return np.sum((alpha - 1) * np.log(Y)) - a
-
-
-@dirichlet_log_likelihood.mistake("α is totalled over all the rows. Each row has its own total.")
-def one_total_for_all_rows(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    return np.sum((alpha - 1) * np.log(Y)) - _log_beta(alpha.ravel())
-
-
-@dirichlet_log_likelihood.alternative
-def row_by_row(theta: Any, X: Any, Y: Any) -> Any:
-    rows = zip(np.exp(X.dot(theta)), Y, strict=True)
-    return sum(special.xlogy(alpha - 1, y).sum() - _log_beta(alpha) for alpha, y in rows)
-
-
-dirichlet_gradient = Function(
-    "dirichlet_gradient",
-    expected=lambda theta, X, Y: glmlib.score(theta, X, Y, "dirichlet"),
-    examples=_SHARE_EXAMPLES,
-    inputs=_compositions,
-    atol=1e-7,
-)
-
-
-def _log_residuals(alpha: Any, Y: Any) -> Any:
-    return np.log(Y) - special.digamma(alpha) + special.digamma(alpha.sum(axis=1, keepdims=True))
-
-
-@dirichlet_gradient.mistake(
-    "This would be right if α itself were θᵀx. Under the log link the chain rule adds a factor."
-)
-def link_factor_missing(theta: Any, X: Any, Y: Any) -> Any:
-    return X.T @ _log_residuals(np.exp(X @ theta), Y)
-
-
-@dirichlet_gradient.mistake("This compares y with E[y]. The residual is T − E[T], and T is log y.")
-def residual_in_shares(theta: Any, X: Any, Y: Any) -> Any:
-    return X.T @ (Y - special.softmax(X @ theta, axis=1))
-
-
-@dirichlet_gradient.mistake("E[T] needs the derivative of log Γ, not log Γ itself.")
-def log_gamma_for_digamma(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    mean = special.gammaln(alpha) - special.gammaln(alpha.sum(axis=1, keepdims=True))
-    return X.T @ (alpha * (np.log(Y) - mean))
-
-
-@dirichlet_gradient.mistake("E[T] has a second term, from the row's total of α.")
-def digamma_of_total_missing(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    return X.T @ (alpha * (np.log(Y) - special.digamma(alpha)))
-
-
-@dirichlet_gradient.alternative
-def by_einsum(theta: Any, X: Any, Y: Any) -> Any:
-    alpha = np.exp(X @ theta)
-    return np.einsum("ij,ik,ik->jk", X, alpha, _log_residuals(alpha, Y))

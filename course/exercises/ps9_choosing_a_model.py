@@ -114,6 +114,8 @@ fit = Function(
         {"model": POISSON, "X": X4, "y": Y4, "steps": 1},
         {"model": WALD, "X": X6, "y": Y6, "steps": 2},
         {"model": POISSON, "X": X6, "y": Y6, "steps": 3},
+        {"model": WALD, "X": X6, "y": Y6, "steps": 0},
+        {"model": WALD, "X": X6, "y": 1e5 * Y6, "steps": 2},  # a tiny gradient, far from the top
     ],
     inputs=lambda rng: _problems(rng, "X", "y", "steps"),
 )
@@ -312,7 +314,7 @@ held_out_likelihood = Function(
     expected=_held_out,
     examples=[
         {"model": POISSON, "X": X4[:, :1], "y": Y4, "folds": np.array([0, 0, 1, 1]), "steps": 1},
-        {"model": WALD, "X": X6, "y": Y6 + 4, "folds": np.array([0, 1, 2, 0, 1, 2]), "steps": 2},
+        {"model": WALD, "X": X6, "y": Y6 + 4, "folds": np.array([0, 1, 2, 0, 1, 0]), "steps": 2},
     ],
     inputs=lambda rng: list(_problems(rng, "X", "y", "folds", "steps"))[:3],
 )
@@ -359,7 +361,7 @@ mean_ratio = Function(
     expected=_ratio,
     examples=[
         {"model": POISSON, "X": X6, "y": Y6, "j": 1, "change": 2, "steps": 4},
-        {"model": POISSON, "X": X4, "y": Y4, "j": 1, "change": -0.5, "steps": 2},
+        {"model": POISSON, "X": X4, "y": Y4 + 3, "j": 1, "change": -0.5, "steps": 2},
     ],
     inputs=lambda rng: _problems(rng, "X", "y", "j", "change", "steps"),
     rtol=1e-4,  # accepts the exact normal quantile for 1.96

@@ -18,7 +18,7 @@ Function = Callable[..., Any]
 
 FOOD = "food (1000 francs a year)"
 INCOMES = np.geomspace(0.35, 4.96, 150)
-# Where plain Newton goes on the households, from the flat start.
+# Where plain Newton goes on the households: the flat start, two steps, and its limit.
 UNGUARDED = np.array([[-1.6022, 0], [-1.424, 1.4658], [-1.6452, 1.658], [-1.6945, 1.686]])
 
 
@@ -51,6 +51,11 @@ def _gamma_range(h: Array, shape: float) -> Array:
     return np.outer(special.gammaincinv(shape, [0.05, 0.95]) / shape, h)
 
 
+def _gamma_log_density(y: Array, h: Any, shape: float) -> Array:
+    scaled = shape * y / h
+    return shape * np.log(scaled) - scaled - np.log(y) - special.gammaln(shape)
+
+
 def _band(ax: Axes, x: Array, h: Array, ends: Any) -> None:
     ax.plot(x, h, color=plots.ORANGE, linewidth=2.2)
     ax.fill_between(x, *ends, color=plots.ORANGE, alpha=0.2, linewidth=0)
@@ -63,6 +68,12 @@ def _fit(fitter: Function, x: Array, y: Array, steps: int = 15) -> Array:
 def _means(link: str, theta: Array, income: Array) -> Array:
     z = theta[0] + theta[1] * np.log(income)
     return np.exp(z) if link == "log" else -1 / z
+
+
+def strike_lengths(theta: Array) -> None:
+    """Print the mean length of a strike in a slump and in a boom, under the canonical link."""
+    slump, boom = -1 / (_with_ones(np.array([-5.0, 5.0])) @ theta)
+    print(f"  mean length {slump:.0f} days with production 5% low, {boom:.0f} days with it 5% high")
 
 
 def normal_bands() -> None:
@@ -85,12 +96,10 @@ def normal_bands() -> None:
 
 def gamma_shapes() -> None:
     """Gamma densities of mean 1."""
-    from scipy import stats  # slow to import, and grading never needs it
-
     fig, (ax,) = plots.figure(size=(6.4, 3.0))
     y = np.linspace(0.001, 3, 300)
     for shape, style in [(1, "-"), (3, "--"), (10, "-."), (50, ":")]:
-        ax.plot(y, stats.gamma.pdf(y, shape, scale=1 / shape), style, label=f"k = {shape}")
+        ax.plot(y, np.exp(_gamma_log_density(y, 1, shape)), style, label=f"k = {shape}")
     ax.set(xlabel="y, as a multiple of its mean", ylabel="density", xlim=(0, 3), ylim=(0, 3))
     ax.legend(frameon=False)
     plots.show(fig, "As the shape grows from 1 to 50, the density turns from a slide into a bell.")
@@ -177,8 +186,6 @@ def spread_against_mean(fit_log_link: Function, dispersion: Function, variance: 
 @using_your_code()
 def shape_explorer(fit_canonical: Function, fit_log_link: Function) -> Explorer:
     """Choose a link and a shape, and compare the model's spread with the households'."""
-    from scipy import stats  # slow to import, and grading never needs it
-
     income, y = _households()
     fitters = {"canonical": fit_canonical, "log": fit_log_link}
     thetas = {link: _fit(fitter, np.log(income), y) for link, fitter in fitters.items()}
@@ -203,11 +210,11 @@ def shape_explorer(fit_canonical: Function, fit_log_link: Function) -> Explorer:
         _band(data, INCOMES, curve, _gamma_range(curve, shape))
         heights = np.histogram(y / h, edges)[0] / len(y) / edges[1]
         ratios.stairs(heights, edges, fill=True, color=plots.BLUE, alpha=0.5)
-        density = stats.gamma.pdf(grid, shape, scale=1 / shape)
+        density = np.exp(_gamma_log_density(grid, 1, shape))
         ratios.plot(grid, density, color=plots.ORANGE, linewidth=2.2)
         low, high = _gamma_range(h, shape)
         inside = np.mean((low <= y) & (y <= high))
-        ell = stats.gamma.logpdf(y, shape, scale=h / shape).sum()
+        ell = _gamma_log_density(y, h, shape).sum()
         return f"The 90% range holds {inside:.0%} of the households.  ℓ = {ell:.1f}."
 
     controls = {
