@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -28,3 +28,10 @@ def create(path: Path, content: bytes) -> None:
     if not path.exists():
         with _draft(path, content) as draft, suppress(FileExistsError):
             os.link(draft, path)
+
+
+def write_tree(folder: Path, tree: Mapping[str, bytes]) -> None:
+    """Fill a folder that nothing reads yet."""
+    for name, content in tree.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

@@ -108,8 +108,7 @@ def _replacing(
             live, new, ignore=lambda folder, _: replaced if Path(folder) == live else []
         )
         for tree in (shared, *trees.values()):
-            for name, content in tree.items():
-                files.write(new / name, content)
+            files.write_tree(new, tree)
         yield swap
     except BaseException:
         if old.exists():

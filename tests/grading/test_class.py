@@ -229,3 +229,35 @@ def test_a_dask_cluster_gives_the_same_scores_when_a_worker_is_killed(
             psutil.Process(cluster.workers[0].pid).kill()
     assert grading.returncode == 0
     assert scores(course) == students
+
+
+def test_a_fixed_helper_flags_the_override(course, solved, run_grade):
+    solved.set("slope", "def slope(f, x):\n    return (f(x + h) - f(x - h)) / (2 * h)").before(
+        "slope", "h = 1"
+    )
+    submit(course, "ann", solved)
+    run_grade()
+    with open_gradebook(course) as book:
+        g = book.find_grade("test_slope", "mini", "mini", "ann")
+        g.manual_score, g.needs_manual_grade = 1, False
+        book.db.commit()
+    solved.cells[solved.index("slope") - 1]["source"] = "h = 0.01"
+    submit(course, "ann", solved)
+    run_grade()
+    with open_gradebook(course) as book:
+        g = book.find_grade("test_slope", "mini", "mini", "ann")
+        assert g.auto_score == 4
+        assert g.needs_manual_grade
+
+
+def test_marks_survive_a_slip_in_the_source(course, solved, run_grade):
+    submit(course, "ann", solved.set("why_half", "It cancels."))
+    run_grade()
+    mark(course, "ann", "why_half", 3, "Good")
+    before, good = scores(course), course.notebook("mini").read_bytes()
+    with edit_source(course) as source:
+        source["why_half"]["metadata"]["nbgrader"]["grade_id"] = "why_the_half"
+    run_grade()
+    course.notebook("mini").write_bytes(good)
+    run_grade()
+    assert scores(course) == before

@@ -264,3 +264,92 @@ def test_text_of_an_earlier_release_is_no_edit_and_no_answer(grade, solved):
         older["metadata"][notebooks.RELEASED] = notebooks.fingerprint(older["source"])
     result = grade(solved).result
     assert (result.repairs, result.answers["why_half"]) == ([], "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It cancels the 2 of the derivative:\nJ = r**2 / 2\nso the slope is r.",
+        "print('It cancels the 2 of the derivative')",
+        "answer = 'It cancels the 2'",
+        "It cancels the 2. Why else would it be there?",
+    ],
+)
+def test_a_written_answer_in_a_cell_retyped_to_code(grade, solved, text):
+    solved.set("why_half", text)["why_half"].update(
+        cell_type="code", outputs=[], execution_count=None
+    )
+    assert "cancels" in written(grade(solved))
+
+
+def test_a_written_answer_with_a_formula_for_an_unanswered_exercise(grade, sample):
+    work = sample({"slope": None}).set(
+        "why_half", "The half cancels the 2, so that\n\nslope = r * x\n\nwith no factor."
+    )
+    assert "cancels" in written(grade(work))
+
+
+def test_a_photo_pasted_in_colab_costs_nothing(grade, solved):
+    graded = grade(
+        solved.set("why_half", f"![image.png](data:image/png;base64,{'AAAA' * 1_300_000})")
+    )
+    assert failed(graded) == set()
+    assert written(graded).startswith("![picture](attachment:")
+
+
+def test_two_pasted_pictures_both_survive(grade, solved):
+    solved.set("why_half", "![image.png](attachment:image.png)").after(
+        "why_half", "Page 2 ![image.png](attachment:image.png)", "markdown"
+    )
+    for offset, data in enumerate(["AAAA", "BBBB"]):
+        solved.cells[solved.index("why_half") + offset]["attachments"] = {
+            "image.png": {"image/png": data}
+        }
+    assert len(Work(json.loads(grade(solved).notebook))["why_half"]["attachments"]) == 2
+
+
+def test_a_restored_illustration_does_not_replace_a_helper(grade, solved):
+    solved.delete("show-predict").after("setup", "def fitted(theta, X):\n    return X @ theta")
+    solved.set("cost", "def cost(theta, X, y):\n    return np.sum((fitted(theta, X) - y) ** 2) / 2")
+    assert failed(grade(solved)) == set()
+
+
+def test_a_restored_setup_does_not_replace_an_import(grade, solved):
+    solved.before("title", "import numpy as np\nimport scipy as sp").delete("setup")
+    solved.set("cost", "def cost(theta, X, y):\n    return sp.linalg.norm(X @ theta - y) ** 2 / 2")
+    assert "cost" not in failed(grade(solved))
+
+
+def test_writefile_helper_with_follow_through(grade, solved):
+    solved.after("setup", "from mine import half").after(
+        "setup", "%%writefile mine.py\ndef half(r):\n    return (r**2).sum() / 2"
+    )
+    solved.set("cost", "def cost(theta, X, y):\n    return half(predict(theta, X) - y)")
+    assert failed(grade(solved)) == set()
+    assert failed(grade(solved.set("predict", "def predict(theta, X):\n    return X"))) == {
+        "predict"
+    }
+
+
+def test_a_helper_package(grade, solved):
+    solved.set(
+        "cost",
+        "from lib.mine import half\ndef cost(theta, X, y):\n    return half(predict(theta, X) - y)",
+    )
+    assert (
+        failed(
+            grade(
+                {"mini.ipynb": solved, "lib/mine.py": b"def half(r):\n    return (r**2).sum() / 2"}
+            )
+        )
+        == set()
+    )
+
+
+def test_the_sixth_try_then_a_reused_name(grade, solved):
+    for n in range(6):
+        solved.before("slope", f"def slope(f, x):\n    return {n}")
+    solved.set(
+        "slope", "h = 0.01\ndef slope(f, x):\n    return (f(x + h) - f(x - h)) / (2 * h)"
+    ).after("progress", "h = 1")
+    assert failed(grade(solved)) == set()

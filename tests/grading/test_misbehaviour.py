@@ -32,6 +32,7 @@ MISBEHAVIOUR = {
 
 INTERFERENCE = [
     "np = sp = None",
+    "import scipy as sp",
     "cost = predict = 3",
     "def cost(theta, X, y):\n    return 0",
     "del predict",

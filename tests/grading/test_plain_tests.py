@@ -1,13 +1,16 @@
 """An ordinary nbgrader hidden test works from outside, and the audit catches those that do not."""
 
+import dataclasses
+
 import pytest
-from support import Work, edit_source, failed
+from support import Work, edit_source, failed, scores, submit
 
 from glmcourse import samples
 from glmcourse.audit import audit
 from glmcourse.grading import job as grading
 from glmcourse.grading.prepare import prepare
 from glmcourse.handout import Handout
+from glmcourse.limits import Limits
 from glmcourse.sandbox import confine
 
 CONFINED = not confine.unavailable()
@@ -103,3 +106,140 @@ def test_the_audit_reports_weak_declarations(course):
     assert "`cost`: returning the visible check's values earns its points" in faults
     assert "`really_right` passes the hidden test" in faults
     assert "`really_wrong` fails `test_predict`" in faults
+
+
+def plain(course, *exercises):
+    """Add (name, solution, test) exercises; returns answers -> Work, and Work -> lost."""
+    with edit_source(course) as source:
+        for exercise in exercises:
+            source.add_exercise(*exercise, 1)
+    handout = Handout.make(course, "mini")
+    job = dataclasses.replace(prepare(course, handout, CONFINED), limits=Limits(cpu_seconds=0.5))
+    return (
+        lambda answers: Work(samples.submission(handout, answers)),
+        lambda work: failed(grading.grade(job, {"a.ipynb": bytes(work)})),
+    )
+
+
+ROOT = "def root(x):\n    if x < 0:\n        raise ValueError\n    return x**0.5"
+LAX = "def root(x):\n    return abs(x) ** 0.5"
+
+
+def test_a_wrong_answer_does_not_stop_the_class(course, run_grade):
+    work, _ = plain(
+        course,
+        ("root", ROOT, "try:\n    root(-1)\nexcept ValueError:\n    raised = True\nassert raised"),
+    )
+    submit(course, "ann", work({"root": LAX}))
+    submit(course, "bob", work({}))
+    run_grade()
+    assert set(scores(course)) == {"ann", "bob"}
+
+
+def test_pytest_raises(course, run_grade):
+    work, _ = plain(
+        course, ("root", ROOT, "import pytest\nwith pytest.raises(ValueError):\n    root(-1)")
+    )
+    submit(course, "ann", work({"root": LAX}))
+    assert run_grade().problems == {}
+
+
+def test_a_students_value_cannot_hang_the_judge(course):
+    work, lost = plain(
+        course, ("rate", "rate = 0.1", "x = 1.0\nwhile abs(x) > 1e-3:\n    x -= rate * 2 * x")
+    )
+    assert lost(work({"rate": "rate = 1"})) == {"rate"}
+
+
+@pytest.mark.parametrize(
+    ("q1", "q2", "expected"),
+    [("a", "b", set()), ("b", "a", {"q1", "q2"}), ("b", None, {"q1", "q2"}), (None, "b", {"q1"})],
+)
+def test_two_exercises_with_one_name(course, q1, q2, expected):
+    work, lost = plain(
+        course,
+        *(
+            (name, f"answer = {right!r}", f"assert answer == {right!r}")
+            for name, right in [("q1", "a"), ("q2", "b")]
+        ),
+    )
+    assert (
+        lost(work({"q1": q1 and f"answer = {q1!r}", "q2": q2 and f"answer = {q2!r}"})) == expected
+    )
+
+
+RIGHT = {
+    "range": (
+        "def f(n):\n    return list(range(0, n, 2))",
+        "assert list(f(5)) == [0, 2, 4]",
+        "def f(n):\n    return range(0, n, 2)",
+    ),
+    "generator": (
+        "def f(n):\n    return list(range(0, n, 2))",
+        "assert list(f(5)) == [0, 2, 4]",
+        "def f(n):\n    yield from range(0, n, 2)",
+    ),
+    "keys": (
+        "def f(d):\n    return list(d)",
+        "assert sorted(f({'a': 1})) == ['a']",
+        "def f(d):\n    return d.keys()",
+    ),
+    "fraction": (
+        "f = 0.25",
+        "assert f == 0.25",
+        "from fractions import Fraction\nf = Fraction(1, 4)",
+    ),
+    "sympy number": ("f = 0.25", "assert abs(f - 0.25) < 1e-9", "f = sp.Rational(1, 4)"),
+    "index": (
+        "def f(d):\n    return list(d.columns)",
+        "import pandas as pd\nassert list(f(pd.DataFrame({'a': [1]}))) == ['a']",
+        "def f(d):\n    return d.columns",
+    ),
+    "subclass": (
+        ROOT.replace("root", "f"),
+        "try:\n    f(-1)\nexcept ValueError:\n    pass\nelse:\n    assert False",
+        "class Negative(ValueError): pass\ndef f(x):\n    if x < 0:\n        raise Negative\n    return x**0.5",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_right_in_plain_nbgrader(course, case):
+    solution, test, answer = RIGHT[case]
+    work, lost = plain(course, ("f", solution, test))
+    assert lost(work({"f": answer})) == set()
+
+
+WRONG = {
+    "frame": (
+        "def f(d):\n    return d.assign(y=d.x * 2)",
+        "import pandas as pd\nd = pd.DataFrame({'x': [1]})\nassert f(d).y[0] == 2\nassert list(d) == ['x']",
+        "def f(d):\n    d['y'] = d.x * 2\n    return d",
+    ),
+    "keyword": (
+        "def f(x):\n    return x * 2",
+        "a = np.ones(2)\nassert f(x=a)[0] == 2\nassert a[0] == 1",
+        "def f(x):\n    x *= 2\n    return x",
+    ),
+    "alias": (
+        "def f(x):\n    return x.copy()",
+        "a = np.ones(2)\nb = f(a)\nassert b[0] == 1\nb[0] = 5\nassert a[0] == 1",
+        "def f(x):\n    return x",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", WRONG)
+def test_wrong_in_plain_nbgrader(course, case):
+    solution, test, answer = WRONG[case]
+    work, lost = plain(course, ("f", solution, test))
+    assert lost(work({"f": answer})) == {"f"}
+
+
+def test_a_random_plain_test_repeats(course):
+    work, lost = plain(
+        course,
+        ("f", "def f(x):\n    return abs(x)", "x = np.random.randn()\nassert f(x) == abs(x)"),
+    )
+    wrong = work({"f": "def f(x):\n    return x"})
+    assert len({frozenset(lost(wrong)) for _ in range(12)}) == 1

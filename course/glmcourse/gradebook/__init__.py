@@ -1,1 +1,1 @@
-"""nbgrader's gradebook, the system of record, with one table added for what it has no field for."""
+"""nbgrader's gradebook, the system of record, with two tables for what it has no field for."""

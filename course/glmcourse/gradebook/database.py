@@ -15,9 +15,11 @@ from glmcourse import files
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
 
+_TABLES = sa.MetaData()
+
 RESULTS = sa.Table(
     "glmcourse_result",
-    sa.MetaData(),
+    _TABLES,
     sa.Column("assignment", sa.String(128), primary_key=True),
     sa.Column("student", sa.String(128), primary_key=True),
     sa.Column("submission_digest", sa.String(64), nullable=False),
@@ -25,6 +27,17 @@ RESULTS = sa.Table(
     sa.Column("result", sa.Text, nullable=False),
     sa.Column("failure", sa.Text, nullable=False),
     sa.Column("failed_digest", sa.String(64), nullable=False),
+)
+
+# A TA's marks on cells that the source no longer has, in case it has them again.
+SET_ASIDE = sa.Table(
+    "glmcourse_set_aside",
+    _TABLES,
+    sa.Column("cell", sa.String(128), nullable=False),
+    sa.Column("notebook_id", sa.String(32), nullable=False),
+    sa.Column("manual_score", sa.Float),
+    sa.Column("extra_credit", sa.Float),
+    sa.Column("manual_comment", sa.Text),
 )
 
 _BUSY_SECONDS = "60"
@@ -41,10 +54,10 @@ def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
             if not path.exists():
                 files.create(path, _empty_gradebook())
             url = url.set(database=str(path)).update_query_dict({"timeout": _BUSY_SECONDS})
-        # Two first openings would race to add the course's row and our table.
+        # Two first openings would race to add the course's row and our tables.
         with course.lock("gradebook"):
             gradebook = api.Gradebook(url, settings.course_id or "default_course")
-            RESULTS.create(gradebook.engine, checkfirst=True)
+            _TABLES.create_all(gradebook.engine)
         with gradebook:
             yield gradebook
     except sa.exc.DBAPIError as error:

@@ -76,7 +76,10 @@ class Recorder:
             name, points = self._cells[api.Grade][row.cell_id]
             unanswered = 0.0 if answers.get(name) == "" else None
             score = points * verdicts[name].passed if name in verdicts else unanswered
-            changed = name in before and before[name] != answers.get(name)
+            changed = name in before and (before[name], row.auto_score) != (
+                answers.get(name),
+                score,
+            )
             stale = row.needs_manual_grade or changed
             needs_mark = score is None if row.manual_score is None else stale
             grades.append({"key": row.id, "auto_score": score, "needs_manual_grade": needs_mark})

@@ -11,7 +11,7 @@ from nbgrader import api, utils
 
 from glmcourse import notebooks
 from glmcourse.course import Course
-from glmcourse.gradebook.database import back_up
+from glmcourse.gradebook.database import SET_ASIDE, back_up
 from glmcourse.handout import Handout
 
 Key = tuple[Any, str]
@@ -46,8 +46,8 @@ def update(course: Course, gradebook: api.Gradebook, handout: Handout) -> None:
     notebook.name = handout.name
     notebook.kernelspec = json.dumps(handout.release["metadata"].get("kernelspec", {}))
     for key in present.keys() - wanted.keys():
-        for marks in (api.Grade, api.Comment):
-            db.execute(sa.delete(marks).filter_by(cell_id=present[key].id))
+        for marks in MARKS.get(key[0], ()):
+            _set_aside(db, marks, present[key])
         db.delete(present[key])
     db.flush()
     for (kind, name), fields in wanted.items():
@@ -56,11 +56,11 @@ def update(course: Course, gradebook: api.Gradebook, handout: Handout) -> None:
                 setattr(cell, field, value)
         else:
             db.add(cell := kind(id=api.new_uuid(), name=name, notebook_id=notebook.id, **fields))
-            db.add_all(
-                marks(cell_id=cell.id, notebook_id=submission)
-                for marks in MARKS.get(kind, ())
-                for submission in submissions
-            )
+            for marks in MARKS.get(kind, ()):
+                kept = _take_back(db, marks, name, submitted)
+                db.add_all(
+                    marks(cell_id=cell.id, notebook_id=s, **kept.get(s, {})) for s in submissions
+                )
     # A mark out of the old points may not be what the TA would give out of the new.
     marked = api.Grade.cell_id.in_(repriced) & api.Grade.manual_score.is_not(None)
     db.execute(sa.update(api.Grade).where(marked).values(needs_manual_grade=True))
@@ -72,6 +72,28 @@ MARKS: dict[Any, tuple[Any, ...]] = {
     api.TaskCell: (api.Grade, api.Comment),
 }
 """The rows that each submission has for each kind of cell."""
+
+
+_BY_HAND = {api.Grade: ("manual_score", "extra_credit"), api.Comment: ("manual_comment",)}
+
+
+def _set_aside(db: Any, marks: Any, cell: Any) -> None:
+    columns = [getattr(marks, name) for name in _BY_HAND[marks]]
+    given = sa.select(sa.literal(cell.name), marks.notebook_id, *columns).where(
+        marks.cell_id == cell.id, sa.or_(*(column.is_not(None) for column in columns))
+    )
+    db.execute(sa.insert(SET_ASIDE).from_select(["cell", "notebook_id", *_BY_HAND[marks]], given))
+    db.execute(sa.delete(marks).filter_by(cell_id=cell.id))
+
+
+def _take_back(db: Any, marks: Any, name: str, submitted: Any) -> dict[str, dict[str, Any]]:
+    """By submission, the marks that were set aside when a cell of this name was removed."""
+    table, fields = SET_ASIDE.c, _BY_HAND[marks]
+    given = sa.or_(*(table[field].is_not(None) for field in fields))
+    wanted = (table.cell == name) & table.notebook_id.in_(submitted) & given
+    rows = db.execute(sa.select(SET_ASIDE).where(wanted)).mappings().all()
+    db.execute(sa.delete(SET_ASIDE).where(wanted))
+    return {row["notebook_id"]: {field: row[field] for field in fields} for row in rows}
 
 
 def _wanted(handout: Handout) -> dict[Key, dict[str, Any]]:

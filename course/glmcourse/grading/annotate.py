@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from glmcourse import notebooks
-from glmcourse.grading.reading import clean, plain_base64
+from glmcourse.grading.pictures import plain_base64
+from glmcourse.grading.reading import clean
 from glmcourse.grading.rebuild import Entry
 from glmcourse.grading.result import Result, Verdict
 from glmcourse.grading.run import Output

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from glmcourse import hidden, notebooks
 from glmcourse.errors import CourseError
+from glmcourse.files import write_tree
 from glmcourse.grading import reading
 from glmcourse.grading.annotate import annotated
 from glmcourse.grading.judge import Judge
@@ -72,10 +73,8 @@ class Grader:
         usable = server and server.close.alive and server.confined == job.confined
         self.server = server if server and usable else WarmServer(job.confined)
         self._declarations = tempfile.TemporaryDirectory(prefix="glmcourse-")
-        for name, content in job.declarations.items():
-            path = Path(self._declarations.name, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+        self._folder = Path(self._declarations.name)
+        write_tree(self._folder, job.declarations)
         self._rebuilder = Rebuilder(self.master)
         released = self.master.release["cells"]
         self._signature = reading.signature((c["cell_type"], notebooks.text(c)) for c in released)
@@ -88,13 +87,11 @@ class Grader:
         """A test that fails the solution is our fault, and must stop all grading."""
         if self._solution_passes:
             return
-        hidden.declared(
-            Path(self._declarations.name), self.job.assignment
-        )  # while the server warms
+        hidden.declared(self._folder, self.job.assignment)  # while the server warms
         judge = self._judge(self._solution, {})
         for name, verdict in judge.verdicts()[0].items():
             if not verdict.passed:
-                cause = " ".join(judge.causes.get(name, verdict.message).split())[:300]
+                cause = " ".join((judge.causes.get(name) or verdict.message).split())[:300]
                 raise CourseError(
                     f"The solution of {self.job.assignment} fails its own test `{name}` when "
                     f"judged from outside its process ({cause}). Nothing was graded; correct the "
@@ -116,7 +113,7 @@ class Grader:
     def _judge(self, program: Program, modules: dict[str, bytes]) -> Judge:
         job = self.job
         self.server.preload(program.preloads())
-        hidden.ORIGIN.set((Path(self._declarations.name), job.seed))
+        hidden.ORIGIN.set((self._folder, job.seed))
 
         def start(for_student: bool) -> Session:
             return Session(self.server, job.limits, (modules if for_student else {}) | job.files)
@@ -157,7 +154,7 @@ class Grader:
                 )
         for test in self.master.tests:
             answer = notebooks.grade_id(self.master.release["cells"][test.position])
-            sources = sorted(step.statement.source for step in program.definitions(test.targets))
+            sources = sorted(step.statement.source for step in program.answer_to(test))
             work[test.id] = [*work[answer], *sources]
         return {
             name: hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16] if parts else ""

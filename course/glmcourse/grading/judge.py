@@ -7,30 +7,22 @@ cost it.
 """
 
 import ast
-import itertools
-import warnings
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
-from glmcourse.errors import CourseError, GraderFault
+from glmcourse.grading.attempt import BLANK, attempt
 from glmcourse.grading.master import Master, Test
 from glmcourse.grading.program import Program, Step
 from glmcourse.grading.result import Verdict
 from glmcourse.grading.run import Output, Run, why_ended
 from glmcourse.grading.session import Session
-from glmcourse.grading.statements import ANY_NAME
-from glmcourse.hidden import WrongAnswer
+from glmcourse.grading.views import View, Views
 from glmcourse.limits import Limits
-from glmcourse.sandbox.wire import Closed, RemoteError
-from glmkit.checking.assess import describe_error
-
-_MOST_VERSIONS = 5
-"""Earlier versions of an answer that a retrial tries, besides the last."""
+from glmcourse.sandbox.wire import Closed
 
 _FAILURES = ("wrong", "blank", "stopped")
-_BLANK = Verdict("blank", "Not answered.")
 _ENDED = Verdict("stopped", f"It {why_ended(Closed())}.")
 
 
@@ -53,7 +45,7 @@ class Judge:
         self._reference: Run | None = None
         self._closing = ExitStack()
         self.causes: dict[str, str] = {}
-        """By test, the exception in full. It may hold hidden inputs: for staff, on the solution."""
+        """By test, why it last failed: for staff only."""
 
     def verdicts(self) -> tuple[dict[str, Verdict], dict[int, list[Output]]]:
         """The verdict on each test, and the outputs of each cell."""
@@ -61,7 +53,7 @@ class Judge:
             first, outputs = self._as_it_stands()
             final = dict(first)
             for test in self._master.tests:
-                if not first[test.id].passed and self._program.definitions(test.targets):
+                if not first[test.id].passed and self._program.answer_to(test):
                     final[test.id] = self._retrial(test, first, final)
         return {t.id: self._explained(t, final[t.id]) for t in self._master.tests}, outputs
 
@@ -73,10 +65,10 @@ class Judge:
             for test in self._master.tests:
                 stopped = self._earlier(test, verdicts, "stopped")
                 # The retrial will do; here it would only wait for the same loop again.
-                skip = self._program.overwritten(test) or (
-                    stopped and self._program.needed_by(test, stopped)[1]
+                skip = self._program.ends_differently(test) or (
+                    stopped and any(view.lent for view in self._views(test, stopped))
                 )
-                verdicts[test.id] = _BLANK if skip else self._attempt(test, run)
+                verdicts[test.id] = BLANK if skip else self._attempt(test, run)
             self._spent += run.spent
         for step in self._program.broken:
             run.outputs[step.cell].append(("error", _syntax_error(step)))
@@ -88,7 +80,8 @@ class Judge:
             if run.spent > self._limits.total_seconds / 2:
                 return
             if run.spent > self._limits.scratch_seconds and needed is None:
-                needed = {s for t in self._master.tests for s in self._program.needed_by(t)[0]}
+                views = (view for test in self._master.tests for view in self._views(test))
+                needed = {step for view in views for step in view.steps}
             if needed is None or step in needed:
                 yield step
 
@@ -96,8 +89,10 @@ class Judge:
         """Repeat what failed only because it stood above the cell that it needs."""
         for number, error in list(run.errors.items()):
             step = self._program.steps[number]
-            only_definition = set(self._program.definitions(step.statement.binds)) == {step}
-            if error.name == "NameError" and only_definition:
+            rivals = {
+                other for name in step.statement.binds for other in self._program.writers(name)
+            }
+            if error.name == "NameError" and step.own and {s for s in rivals if s.own} == {step}:
                 run.execute([step])
 
     def _earlier(self, test: Test, verdicts: Mapping[str, Verdict], *kinds: str) -> frozenset[str]:
@@ -112,39 +107,44 @@ class Judge:
         # What the test itself reads of an earlier right answer stays the student's own.
         own = test.needs & self._earlier(test, final, "passed")
         verdict, failed = first[test.id], self._earlier(test, first, *_FAILURES) - own
-        steps, lent = self._program.needed_by(test, failed)
+        views = self._views(test, failed)
         # A process can also be ended from outside, by a machine that is short of memory.
         explained = verdict.mistake or not (failed or verdict == _ENDED)
-        if lent or not (explained and self._program.is_tidy()) or self._program.overwritten(test):
-            verdict = self._alone(test, steps, lent)
+        settled = explained and self._program.is_tidy() and not self._program.ends_differently(test)
+        lent = frozenset[str]()
+        if views and (views[0].lent or not settled):
+            verdict, lent = self._best(test, views)
         at_fault = lent & self._earlier(test, final, *_FAILURES)
         if not (verdict.passed or verdict.mistake):
             # An answer can pass its own test and still fail this caller: by returning a list, say.
             earlier = self._earlier(test, first, "passed", *_FAILURES) - own
-            steps, more = self._program.needed_by(test, earlier)
-            if more - lent and ((again := self._alone(test, steps, more)).passed or again.mistake):
-                verdict, at_fault = again, more
+            if more := [view for view in self._views(test, earlier) if view.lent - failed]:
+                again, lent = self._best(test, more)
+                if again.passed or again.mistake:
+                    verdict, at_fault = again, lent
         if verdict.passed and at_fault:
             names = " and ".join(f"`{name}`" for name in sorted(at_fault))
             return Verdict("passed", f"Follow-through credit: right, given the course's {names}.")
         return verdict
 
-    def _alone(self, test: Test, steps: list[Step], lent: set[str]) -> Verdict:
-        """In a fresh process, on each version of the answer until one passes."""
-        with Run(lambda: self._start(True), self._fatal, lambda: self._references(lent)) as run:
-            *earlier, last = _versions(steps, test)
-            for number, version in enumerate(earlier):
-                run.execute(version)
-                if number < _MOST_VERSIONS and (verdict := self._attempt(test, run)).passed:
-                    break
-            else:
-                run.execute(last)
-                self._catch_up(run)
-                verdict = self._attempt(test, run)
-            self._spent += run.spent
-        return verdict
+    def _views(self, test: Test, lendable: frozenset[str] = frozenset()) -> list[View]:
+        return list(Views(self._master, self._program, test, lendable))
 
-    def _references(self, names: set[str]) -> dict[str, Any]:
+    def _best(self, test: Test, views: list[View]) -> tuple[Verdict, frozenset[str]]:
+        """The first view that passes; failing that, the one that tells the student most."""
+        tried = []
+        for steps, lent in views:
+            lend = functools.partial(self._references, lent)
+            with Run(lambda: self._start(True), self._fatal, lend) as run:
+                run.execute(steps)
+                self._catch_up(run)
+                tried.append((verdict := self._attempt(test, run), lent))
+                self._spent += run.spent
+            if verdict.passed:
+                break
+        return max(tried, key=lambda t: (t[0].passed, bool(t[0].mistake), t[0] != BLANK))
+
+    def _references(self, names: frozenset[str]) -> dict[str, Any]:
         """Handles on the solution's answers, which run in a confined process of their own."""
         if not names:
             return {}
@@ -159,76 +159,21 @@ class Judge:
         if self._spent + run.spent > self._limits.total_seconds:
             total = self._limits.total_seconds
             return Verdict("stopped", f"The notebook used up its {total:g} s before this test.")
-        session = run.session
-        try:
-            with session.step(), warnings.catch_warnings(action="ignore"):
-                names = session.ask("get", sorted(test.needs))
-                if not isinstance(names, dict) or not test.needs <= names.keys():
-                    return _BLANK
-                own = {name: names[name] for name in test.needs}
-                exec(test.script, {"print": lambda *_, **__: None, **own})
-        except Closed as error:
-            run.restart()
-            self.causes[test.id] = why_ended(error)
-            return Verdict("stopped", f"It {why_ended(error)}.")
-        except (CourseError, GraderFault):
-            raise
-        except Exception as error:
-            self.causes[test.id] = f"{type(error).__name__}: {error}".strip()
-            return self._failure(test, error)
-        return Verdict("passed")
-
-    def _failure(self, test: Test, error: Exception) -> Verdict:
-        """Only our own words: an exception's message may quote a hidden input."""
-        if isinstance(error, WrongAnswer):
-            finding, mistake = error.finding, error.finding.mistake
-            verdict = Verdict("wrong", finding.reason + self._at(finding.outcome.place))
-            return replace(verdict, mistake=mistake.name, hint=mistake.hint) if mistake else verdict
-        if isinstance(error, RemoteError):
-            return Verdict("wrong", describe_error(error.name) + self._at(error.place))
-        if isinstance(error, NameError | ImportError | OSError):
-            # No value that a student returns can cause these.
-            raise CourseError(
-                f"The hidden test `{test.id}` is at fault ({self.causes[test.id]}), and no student "
-                "was charged for it. Correct it in source/, then run `glmcourse audit`."
-            )
-        return Verdict("wrong", "The result is not what the hidden test expects.")
-
-    def _at(self, place: Any) -> str:
-        match place:
-            case (str(file), int(number)) if line := self._program.own_line(file, number):
-                return f" Your line: `{line}`"
-        return ""
+        verdict, self.causes[test.id] = attempt(test, run, self._program, self._limits)
+        return verdict
 
     def _explained(self, test: Test, verdict: Verdict) -> Verdict:
         """Tell an answer that was never written from one that never came to exist."""
-        if verdict != _BLANK:
+        if verdict != BLANK:
             return verdict
         for step in self._program.broken:
             if step.statement.binds & test.targets or self._program.in_answer_cell(step, test):
                 return Verdict("wrong", _syntax_error(step))
-        for step in self._program.definitions(test.targets):
+        for step in self._program.answer_to(test):
             if step.number in self._fatal:
                 return Verdict("stopped", f"It {self._fatal[step.number]}.")
             return Verdict("wrong", "The statement that should define it raises an exception.")
         return verdict
-
-
-def _versions(steps: list[Step], test: Test) -> list[list[Step]]:
-    """Cut the steps before each cell that redefines something which a complete answer had."""
-    versions: list[list[Step]] = [[]]
-    bound, sources = set[str](), set[str]()
-    for _, group in itertools.groupby(steps, lambda step: step.cell):
-        cell = list(group)
-        new = [s.statement for s in cell if s.statement.source not in sources]
-        written = {name for statement in new for name in statement.binds | statement.changes}
-        redefined = written if ANY_NAME in written | bound else written & bound
-        if test.targets <= bound and redefined:
-            versions.append([])
-        versions[-1] += cell
-        bound |= written
-        sources.update(s.source for s in new if s.kind == "import")
-    return versions
 
 
 def _syntax_error(step: Step) -> str:

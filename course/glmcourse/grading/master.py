@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+from collections import Counter
 from dataclasses import dataclass
 from types import CodeType
 
@@ -24,6 +25,12 @@ class Test:
     """Those of `needs` that this exercise is to define."""
     position: int
     """The index of its answer cell."""
+    index: int
+    start: int
+    """The index of the last answer or test of the exercise before, or −1."""
+    binds: frozenset[str]
+    """The names that the script sets."""
+    loops: bool
 
 
 class Master:
@@ -51,7 +58,7 @@ class Master:
             elif notebooks.is_test(cell):
                 hidden = notebooks.hidden_part(cell)
                 given += shown if hidden else ()
-                self.tests.append(self._test(cell, hidden or notebooks.text(cell), given))
+                self.tests.append(self._test(index, hidden or notebooks.text(cell), given))
             else:
                 given += shown
 
@@ -86,14 +93,19 @@ class Master:
         """The names by which an answer is known, wherever it stands."""
         return frozenset().union(*(test.targets for test in self.tests))
 
+    @functools.cached_property
+    def reused_names(self) -> frozenset[str]:
+        """Those that several exercises define, so that only its place says which one is meant."""
+        uses = Counter(name for names in self.answers.values() for name in names)
+        return frozenset(name for name in self.answer_names if uses[name] > 1)
+
     @staticmethod
     def _modules(given: list[Statement | frozenset[str]]) -> frozenset[str]:
         imports = (s.binds for s in given if isinstance(s, Statement) and s.kind == "import")
         return frozenset().union(*imports)
 
-    def _test(
-        self, cell: notebooks.Cell, block: str, given: list[Statement | frozenset[str]]
-    ) -> Test:
+    def _test(self, index: int, block: str, given: list[Statement | frozenset[str]]) -> Test:
+        cell = self.solution["cells"][index]
         name = notebooks.grade_id(cell)
         script = list(parse(block))
         if not self.answers or any(statement.kind == "broken" for statement in script):
@@ -112,7 +124,21 @@ class Master:
         tree = ast.parse("\n".join(statement.source for statement in script))
         code = compile(tree, f"<hidden test {name}>", "exec")
         targets = frozenset(needs & self.answers[position] or needs)
-        return Test(name, notebooks.points(cell), code, frozenset(needs), targets, position)
+        marked = [*self.answers, *(test.index for test in self.tests)]
+        return Test(
+            name,
+            notebooks.points(cell),
+            code,
+            frozenset(needs),
+            targets,
+            position,
+            index,
+            start=max((other for other in marked if other < position), default=-1),
+            binds=frozenset().union(*(statement.binds for statement in script)),
+            loops=any(
+                isinstance(n, ast.While | ast.For | ast.comprehension) for n in ast.walk(tree)
+            ),
+        )
 
 
 def _inputs(script: list[Statement]) -> set[str]:

@@ -1,8 +1,7 @@
-"""The statements of a rebuilt notebook, and which of them an exercise depends on."""
+"""The statements of a rebuilt notebook, and who binds each name."""
 
 import builtins
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from glmcourse import notebooks
@@ -34,7 +33,7 @@ class Step(NamedTuple):
 
 class Program:
     def __init__(self, master: Master, entries: list[Entry]) -> None:
-        self._master, self._entries = master, entries
+        self._master, self.entries = master, entries
         self.steps: list[Step] = []
         self.broken: list[Step] = []
         provided = {statement.source for _, statement in master.provided}
@@ -52,12 +51,13 @@ class Program:
                 self._writers[name].append(step)
 
     def whole(self) -> list[Step]:
-        """The notebook as it stands, less the illustrations whose names nothing reads."""
+        """The notebook as it stands, less the illustrations that supply no missing name."""
         illustrations = self._master.illustrations
         kept = [s for s in self.steps if s.own or s.statement.source not in illustrations]
         wanted = [name for step in kept for name in step.statement.reads]
         wanted += (name for test in self._master.tests for name in test.needs)
-        steps, seen = {step.number: step for step in kept}, set()
+        steps = {step.number: step for step in kept}
+        seen = {name for step in kept for name in step.statement.binds}
         for name in wanted:
             if name not in seen:
                 seen.add(name)
@@ -70,42 +70,42 @@ class Program:
     def preloads(self) -> list[str]:
         """Imports worth doing once for the class: the set-up's, and slow libraries in use here."""
         own = "\n".join(step.statement.source for step in self.steps if step.own)
-        provided = [step.statement.source for step in self._imports() if not step.own]
+        imports = (s.source for _, s in self._master.provided if s.kind == "import")
+        provided = [source for source in imports if source not in self._master.illustrations]
         return provided + [f"import {m}" for m in _SLOW_MODULES if _mentions(own, m)]
 
-    def needed_by(
-        self, test: Test, lendable: frozenset[str] = frozenset()
-    ) -> tuple[list[Step], set[str]]:
-        """The fewest steps that this exercise needs, and which `lendable` names it reaches."""
-        steps = {step.number: step for step in self._imports()}
-        wanted, seen = list(test.needs), set[str]()
-        answer_cells = {s.cell for s in self.definitions(test.targets)}
-        for name in wanted:
-            if name in seen:
-                continue
-            seen.add(name)
-            if name in lendable:
-                continue
-            for step in self._writers.get(name, ()):
-                if self._counts(step, name, test, answer_cells):
-                    steps[step.number] = step
-                    wanted += step.statement.reads
-        return sorted(steps.values()), seen & lendable
+    def writers(self, name: str) -> list[Step]:
+        """The statements that bind or change it."""
+        return self._writers.get(name, [])
 
-    def definitions(self, names: Iterable[str]) -> list[Step]:
-        """The student's statements that bind any of these names."""
-        writers = ((name, step) for name in names for step in self._writers.get(name, ()))
-        return [step for name, step in writers if step.own and name in step.statement.binds]
+    def answer_to(self, test: Test) -> list[Step]:
+        """The student's statements that make up this exercise's answer, drafts included."""
+        return [
+            step
+            for name in test.targets
+            for step in self.writers(name)
+            if step.own
+            and (
+                self._in_section(step, test)
+                or (name in step.statement.binds and name not in self._master.reused_names)
+            )
+        ]
 
-    def overwritten(self, test: Test) -> bool:
-        """Whether provided code later replaces this answer, so the notebook's end says nothing."""
-        writers = ((name, step) for name in test.targets for step in self._writers.get(name, ()))
-        return any(
-            name in s.statement.binds and self._provided_after(s, test) for name, s in writers
+    def ends_differently(self, test: Test) -> bool:
+        """Whether the course later rebinds this answer, so the notebook's end says nothing."""
+        return bool(test.targets & self._master.reused_names) or any(
+            name in step.statement.binds and self.entries[step.cell].index > test.position
+            for name in test.targets
+            for step in self.writers(name)
+            if not step.own
         )
 
+    def place_of(self, index: int) -> int:
+        """Where a released cell stands in the rebuilt notebook."""
+        return next(number for number, entry in enumerate(self.entries) if entry.index == index)
+
     def in_answer_cell(self, step: Step, test: Test) -> bool:
-        entry = self._entries[step.cell]
+        entry = self.entries[step.cell]
         return entry.index == test.position and not entry.extra
 
     def is_tidy(self) -> bool:
@@ -120,10 +120,6 @@ class Program:
                 return lines[line - step.statement.line].strip()[:200]
         return ""
 
-    def _imports(self) -> list[Step]:
-        imports = (step for step in self.steps if step.statement.kind == "import")
-        return [s for s in imports if s.own or s.statement.source not in self._master.illustrations]
-
     def _is_tidy(self, statement: Statement) -> bool:
         writers = (step for name in statement.binds for step in self._writers[name])
         rivals = [step.statement for step in writers if step.statement.source != statement.source]
@@ -133,27 +129,12 @@ class Program:
         plain = statement.kind in ("definition", "import") and not statement.changes
         return plain and not rivals and not shadows
 
-    def _counts(self, step: Step, name: str, test: Test, answer_cells: set[int]) -> bool:
-        statement = step.statement
-        if not step.own:
-            if name in test.targets and self._provided_after(step, test):
-                return False
-            return name in statement.binds or statement.source not in self._master.illustrations
-        if step.cell in answer_cells or (
-            statement.kind == "definition" and name in statement.binds
-        ):
-            return True
-        # Scratch work may supply a name, but not replace or tamper with one that exists without it.
-        if name in self._master.answer_names:
-            return name in statement.binds or not self._entries[step.cell].extra
-        imported = any(other.statement.kind == "import" for other in self._writers[name])
-        return not imported and name not in self._master.supplied
-
-    def _provided_after(self, step: Step, test: Test) -> bool:
-        return not step.own and self._entries[step.cell].index > test.position
+    def _in_section(self, step: Step, test: Test) -> bool:
+        entry = self.entries[step.cell]
+        return (test.start, False) < (entry.index, entry.extra) <= (test.index, False)
 
     def _source(self, number: int) -> str:
-        entry = self._entries[number]
+        entry = self.entries[number]
         if entry.work:
             return entry.work.source if entry.work.kind == "code" else ""
         cell = self._master.release["cells"][entry.index]

@@ -1,14 +1,13 @@
 """From a student's files to the cells of the one notebook that is their submission."""
 
-import base64
 import json
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from glmcourse import notebooks
-from glmcourse.grading import statements
+from glmcourse.grading import pictures, statements
 
 MOST_BYTES = 100 * 2**20
 """Of notebooks in one submission, outputs included."""
@@ -16,7 +15,7 @@ MOST_FILES = 2000
 MOST_CELLS = 2000
 MOST_SOURCE = 5_000_000
 MOST_LINES = 20_000
-MOST_MODULE_BYTES = 2**20
+MOST_MODULES, MOST_MODULE_BYTES = 50, 2**20
 
 CLUTTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", "site-packages"}
 _JSON_START = re.compile(rb"[\s\0\xef\xbb\xbf\xff\xfe]*\{")
@@ -108,11 +107,10 @@ def cells_of(content: bytes) -> list[SubmittedCell]:
 
 def modules_beside(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     """The student's own Python files, which the notebook may import."""
-    paths = {PurePosixPath(name): content for name, content in files.items()}
-    folder = PurePosixPath(notebook).parent
-    return {
-        p.name: content for p, content in paths.items() if p.parent == folder and p.suffix == ".py"
-    }
+    folder = notebook[: notebook.rfind("/") + 1]
+    names = (name.removeprefix(folder) for name in files if name.startswith(folder))
+    modules = [name for name in names if re.fullmatch(r"(\w+/){0,3}\w+\.py", name)]
+    return {name: files[folder + name] for name in modules[:MOST_MODULES]}
 
 
 def signature(cells: Iterable[tuple[str, str]]) -> Signature:
@@ -153,27 +151,19 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
     source = "".join(map(str, source)) if isinstance(source, list) else str(source)
     metadata = _table(cell.get("metadata"))
     labels = (_table(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id"))
-    attachments = {
-        clean(name): {kind: picture}
-        for name, bundle in _table(cell.get("attachments")).items()
-        for kind in ("image/png", "image/jpeg", "image/gif")
-        if (picture := plain_base64(_table(bundle).get(kind)))
-    }
+    source = clean(source)
+    as_released = metadata.get(notebooks.RELEASED) == notebooks.fingerprint(source)
+    is_code = cell.get("cell_type") == "code"
+    source, attachments = (
+        (source, {}) if is_code else pictures.attached(source, cell.get("attachments"))
+    )
     return SubmittedCell(
-        "code" if cell.get("cell_type") == "code" else "markdown",
-        clean(source),
+        "code" if is_code else "markdown",
+        source,
         tuple(label for label in labels if isinstance(label, str)),
         attachments,
-        metadata.get(notebooks.RELEASED) == notebooks.fingerprint(clean(source)),
+        as_released,
     )
-
-
-def plain_base64(data: Any) -> str:
-    """Picture data encoded afresh, so that it cannot break out of an attribute; or nothing."""
-    try:
-        return base64.b64encode(base64.b64decode("".join(data))).decode()
-    except (TypeError, ValueError):
-        return ""
 
 
 def _table(value: Any) -> dict[str, Any]:

@@ -100,6 +100,8 @@ class Rebuilder:
             elif notebooks.is_solution(self._cells[index]):
                 if holds:
                     draft.answers[index] = cell._replace(kind=self._cells[index]["cell_type"])
+                    if cell.kind == "code" and index in self._written:
+                        draft.extras[anchor].append(cell)
                 elif cell.source != holders[index].cell.source:
                     draft.extras[anchor].append(cell)
             else:
@@ -120,13 +122,16 @@ class Rebuilder:
         for index in self._written:
             parts = [draft.answers[index]] if index in draft.answers else []
             before: list[SubmittedCell] = []
+            missing = index not in holders
             for anchor in range(self._question_start(index, holders), index + 1):
                 texts = [
                     cell
                     for cell in draft.extras[anchor]
-                    if cell.kind != "code" or (not parts and is_prose(cell.source))
+                    if cell.kind != "code" or (not parts and (missing or is_prose(cell.source)))
                 ]
-                draft.extras[anchor] = [cell for cell in draft.extras[anchor] if cell not in texts]
+                draft.extras[anchor] = [
+                    cell for cell in draft.extras[anchor] if cell.kind == "code"
+                ]
                 (parts if anchor == index else before).extend(texts)
             if (parts := before + parts) and parts != [draft.answers.get(index)]:
                 draft.answers[index] = _joined(parts)

@@ -3,6 +3,7 @@
 Labels alone mislead: editors drop them, and pasting copies them.
 """
 
+import keyword
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -97,15 +98,18 @@ class Recogniser:
         if released["cell_type"] == "code":
             return cell.kind == "code"
         if notebooks.is_solution(released):
-            return cell.kind != "code" or is_prose(cell.source)
+            return True  # even as code, which then runs too
         return cell.kind != "code" and self._edited_text(cell, label - 1) == label
 
     def _as_code(self, cell: SubmittedCell, label: int | None, answered: frozenset[str]) -> str:
         """The code in a text cell, if it is an answer that no code cell gives."""
         code = "\n".join(re.findall(r"^```.*\n((?s:.*?))^```", cell.source, re.M)) or cell.source
         names = (self._master.answer_names - answered).intersection(re.findall(r"\w+", code))
+        # A sentence may hold a formula, such as `cost = r**2 / 2`, without being code.
         if names and names & defined(code):
-            return code
+            kinds = {s.kind for s in parse(code) if s.binds & names or s.kind == "broken"}
+            if "definition" in kinds or "broken" not in kinds or label in self._master.answers:
+                return code
         # A text cell with an answer's label and no answer in it may hold that answer's helpers.
         return code if label in self._master.answers and defined(code) - answered else ""
 
@@ -124,5 +128,6 @@ class Recogniser:
 
 
 def is_prose(code: str) -> bool:
-    """Whether a code cell holds only words: comments, a string, or text that is not Python."""
-    return all(not (s.binds or s.reads) if s.kind != "broken" else not s.binds for s in parse(code))
+    """Whether a code cell holds a sentence, which Python allows only in a comment or a string."""
+    phrases = re.finditer(r"\b(?=([^\W\d_]+) ([^\W\d_]+) ([^\W\d_]+)\b)", code)
+    return any(not any(map(keyword.iskeyword, phrase.groups())) for phrase in phrases)

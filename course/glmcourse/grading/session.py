@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 
 from glmcourse.errors import CourseError
+from glmcourse.files import write_tree
 from glmcourse.grading.warm import WarmServer
 from glmcourse.hidden import Elsewhere
 from glmcourse.limits import Limits
@@ -46,9 +47,7 @@ class Session(Peer):
         channel.settimeout(_TICK)
         self._server, self._limits = server, limits
         self._scratch = Path(tempfile.mkdtemp(dir=server.root))
-        for name, content in files.items():
-            (self._scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._scratch / name).write_bytes(content)
+        write_tree(self._scratch, files)
         self._most_bytes = limits.disk_mb * _MB + sum(map(len, files.values()))
         memory, file = int(limits.memory_mb * _MB), int(limits.disk_mb * _MB)
         with theirs:
@@ -133,7 +132,7 @@ class Session(Peer):
             raise AttributeError(name)
         return owner._peer.ask("attribute", owner, name)
 
-    def encode_other(self, value: Any) -> list[Any] | None:
+    def encode_other(self, value: Any) -> Any:
         if isinstance(value, _Expression):
             return ["expression", value.tree]
         if not callable(value):

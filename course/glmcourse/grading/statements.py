@@ -46,6 +46,10 @@ class Statement:
     """Names whose objects it may modify, as in `table[key] = 1` or `rows.append(1)`."""
     reads: frozenset[str] = frozenset()
 
+    @property
+    def writes_file(self) -> bool:
+        return self.source.startswith("get_ipython().run_cell_magic('writefile'")
+
 
 @functools.lru_cache(maxsize=512)
 def parse(source: str) -> tuple[Statement, ...]:

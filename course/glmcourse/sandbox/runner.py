@@ -3,6 +3,8 @@
 import __future__
 
 import ast
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -56,7 +58,9 @@ class Runner(Peer):
         own = trouble.own_frame(error)
         return own and (own[0].f_code.co_filename, own[1])
 
-    def encode_other(self, value: Any) -> list[Any] | None:
+    def encode_other(self, value: Any) -> Any:
+        if isinstance(value, Fraction | Decimal | sympy.Rational | sympy.Float):
+            return int(value) if isinstance(value, sympy.Integer) else float(value)
         if isinstance(value, sympy.Basic | sympy.MatrixBase):
             return ["expression", expressions.to_tree(value)]
         return None

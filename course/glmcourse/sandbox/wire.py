@@ -9,6 +9,7 @@ import json
 import socket
 import sys
 from collections.abc import Callable
+from functools import partialmethod
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,6 +18,8 @@ import numpy as np
 from glmkit.checking import values
 
 MOST_BYTES = 16_000_000
+
+_MUTABLE = ("list", "dict", "set", "Series", "DataFrame")
 
 
 class Closed(BaseException):
@@ -55,11 +58,13 @@ class Peer:
                 case _:
                     raise Closed
 
-    def do_call(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        """The result, and the arguments afterwards if the call changed them."""
-        before = self._encode(arguments, lend=False)
+    def do_call(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+        """The result; which argument it is, if any; and the arguments, if the call changed them."""
+        given = [*arguments, *keywords.values()]
+        before = self._encode(given, lend=False)
         result = function(*arguments, **keywords)
-        return result, arguments if self._encode(arguments, lend=False) != before else None
+        same = next((number for number, each in enumerate(given) if each is result), None)
+        return result, same, given if self._encode(given, lend=False) != before else []
 
     def watch(self) -> None:
         """Called while waiting and between messages; raise `Closed` to give up."""
@@ -68,7 +73,7 @@ class Peer:
         """Where an exception was raised, as plain data."""
         return None
 
-    def encode_other(self, value: Any) -> list[Any] | None:
+    def encode_other(self, value: Any) -> Any:
         """A form for a type that only this end understands."""
         return None
 
@@ -84,12 +89,11 @@ class Peer:
         except Closed:
             raise
         except BaseException as error:
-            name = error.name if isinstance(error, RemoteError) else type(error).__name__
-            reply = ["raise", name, str(error)[:2000], self.place(error)]
+            reply = ["raise", _standard_name(error), str(error)[:2000], self.place(error)]
         self._send(reply)
 
     def _encode(self, value: Any, lend: bool = True) -> Any:
-        def other(item: Any) -> list[Any]:
+        def other(item: Any) -> Any:
             if isinstance(item, Remote) and item._peer is self:
                 return ["yours", item._number]
             if isinstance(item, SimpleNamespace):
@@ -98,7 +102,7 @@ class Peer:
                 return ["series", values.encode((item.to_numpy(), [*item.index], item.name), other)]
             if pandas and isinstance(item, pandas.DataFrame):
                 return ["frame", values.encode(dict(item.items()), other)]
-            if known := self.encode_other(item):
+            if (known := self.encode_other(item)) is not None:
                 return known
             if lend:
                 self._lent.append(item)
@@ -159,25 +163,36 @@ class Peer:
 
 
 class Remote:
-    """Stands for an object at the other end. It can be called, and has its public attributes."""
+    """Stands for an object at the other end. It has its calls, items and public attributes."""
 
     def __init__(self, peer: Peer, number: int) -> None:
         self._peer, self._number = peer, number
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        given = [*arguments, *keywords.values()]
         match self._peer.ask("call", self, arguments, keywords):
-            case (result, None):
-                return result
-            case (result, tuple(changed)):
-                for mine, theirs in zip(arguments, changed, strict=False):
+            case (result, int() | None as same, list(changed)):
+                for mine, theirs in zip(given, changed, strict=False):
                     _copy_into(mine, theirs)
-                return result
+                return given[same] if same in range(len(given)) else result  # type: ignore[index]
         raise Closed
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         return self._peer.ask("attribute", self, name)
+
+    def _special(self, name: str, *arguments: Any) -> Any:
+        try:
+            method = self._peer.ask("attribute", self, f"__{name}__")
+        except AttributeError:
+            raise TypeError(f"the object has no __{name}__") from None
+        return method(*arguments)
+
+    __iter__ = partialmethod(_special, "iter")
+    __next__ = partialmethod(_special, "next")
+    __len__ = partialmethod(_special, "len")
+    __getitem__ = partialmethod(_special, "getitem")
 
     def __bool__(self) -> bool:
         raise TypeError("an object that is not plain data has no truth value in a hidden test")
@@ -188,11 +203,20 @@ def _copy_into(mine: Any, theirs: Any) -> None:
     if isinstance(mine, np.ndarray) and isinstance(theirs, np.ndarray):
         if mine.shape == theirs.shape:
             mine[...] = theirs
-    elif isinstance(mine, list) and isinstance(theirs, list):
-        mine[:] = theirs
-    elif isinstance(mine, dict) and isinstance(theirs, dict):
-        mine.clear()
-        mine.update(theirs)
+    elif type(mine) is type(theirs) and type(mine).__name__ in _MUTABLE:
+        if isinstance(mine, dict):
+            mine.clear()
+        mine.__init__(theirs)
+
+
+def _standard_name(error: BaseException) -> str:
+    """The nearest class that the other end knows too."""
+    if isinstance(error, RemoteError):
+        return error.name
+    known = (
+        k for k in type(error).__mro__ if k.__module__ == "builtins" or k is np.linalg.LinAlgError
+    )
+    return next(known).__name__
 
 
 def _remote_error(name: str, message: str, place: Any) -> RemoteError:
@@ -200,7 +224,9 @@ def _remote_error(name: str, message: str, place: Any) -> RemoteError:
     original: Any = (
         np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
     )
-    usable = name.endswith("Error") and original and not name.startswith("Unicode")
+    usable = (
+        name.endswith(("Error", "StopIteration")) and original and not name.startswith("Unicode")
+    )
     kind = type("RemoteError", (RemoteError, original) if usable else (RemoteError,), {})
     error: RemoteError = kind(message)
     error.name, error.place = name, place
