@@ -9,6 +9,7 @@ import sys
 
 import nbclient
 import nbformat
+import numpy as np
 import pytest
 from support import ROOT
 
@@ -64,12 +65,16 @@ def test_nothing_that_students_get_gives_an_answer_away(name, everything_release
             assert "Marking guide" in notebooks.text(cell)
             secrets += [line for line in notebooks.text(cell).splitlines() if len(line) > 60]
     for exercise in hidden.declared(COURSE.exercises, name).values():
-        public = json.dumps(values.encode(exercise.spec(None).cases))
-        drawn = json.dumps(values.encode(exercise.spec(COURSE.seed).cases))
-        inputs = [token for token in re.findall(r"[\w+/.]{17,}", drawn) if token not in public]
-        other_seed = json.dumps(values.encode(exercise.spec(0).cases))
-        secrets += [token for token in inputs if token not in other_seed]
+        drawn, other = (random_inputs(exercise.spec(seed)) for seed in (COURSE.seed, 0))
+        secrets += drawn - other
     assert [s for s in secrets if notebooks.squeezed(s) in everything_released] == []
+
+
+def random_inputs(spec):
+    """As they would be stored. Round numbers are left out: they may well recur by chance."""
+    inputs = (value for case in spec.cases for value in case.values())
+    reals = (x for x in inputs if np.asarray(x).dtype == float and np.any(np.round(x, 8) != x))
+    return {json.dumps(values.encode(x)) for x in reals}
 
 
 @pytest.fixture(scope="module")

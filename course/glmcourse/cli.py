@@ -25,6 +25,8 @@ _VERBS = [
 def main(argv: list[str] | None = None) -> int:
     # Our arrays are small and the work is spread over processes: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # jsonschema would spend over a second building this optional parser, which we never need.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # names may not fit the terminal's encoding
     parser = argparse.ArgumentParser(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import tempfile
 import threading
 from dataclasses import dataclass, replace
@@ -55,14 +56,15 @@ def grade(job: Job, files: dict[str, bytes]) -> Graded:
     return grader.grade(files)
 
 
-_local = threading.local()
+_graders: dict[tuple[int, int], "Grader"] = {}
 
 
 def grader_for(job: Job) -> "Grader":
     """This thread's grader, which is kept warm from one submission to the next."""
-    grader: Grader | None = getattr(_local, "grader", None)
+    owner = os.getpid(), threading.get_ident()  # a forked worker must not use its parent's
+    grader = _graders.get(owner)
     if grader is None or grader.job != job or not grader.server.close.alive:
-        grader = _local.grader = Grader(job, grader.server if grader else None)
+        grader = _graders[owner] = Grader(job, grader.server if grader else None)
     return grader
 
 
