@@ -19,7 +19,7 @@ test: $(READY)
 
 lab: $(READY)
 	@$(RUN) glmcourse release
-	@$(RUN) jupyter lab
+	@$(RUN) jupyter lab --allow-root
 
 lint: $(READY)
 	$(RUN) ruff check

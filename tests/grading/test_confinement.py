@@ -40,7 +40,7 @@ def breaches(job, notebook, folder):
     ):
         udp.bind(("127.0.0.1", 0))
         attempts = {
-            "import glmlib": "import glmlib",
+            "import glmlib": "from glmlib import fit",
             "import glmcourse": "import glmcourse.hidden",
             "read glmlib": f"open({glmlib.__file__!r}).read()",
             "read": f"open({str(secret)!r}).read()",

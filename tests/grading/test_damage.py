@@ -63,6 +63,11 @@ def test_an_answer_in_a_test_cell_or_a_text_cell(grade, solved):
     assert not failed(grade(solved.delete("slope", "cost")))
 
 
+def test_an_answer_in_a_text_cell_beside_scratch_work_of_its_name(grade, solved):
+    solved["cost"]["cell_type"] = "markdown"
+    assert not failed(grade(solved.after("progress", "cost = 3").strip()))
+
+
 def test_helpers_run_wherever_they_are(grade, solved):
     solved.set("setup", "import math\n" + solved["setup"]["source"])
     solved.set(

@@ -71,7 +71,9 @@ def back_up(course: Course, gradebook: api.Gradebook) -> None:
     """Copy a SQLite gradebook into `.glmcourse/backups/`; a database server has its own backups."""
     url = gradebook.engine.url
     if url.get_backend_name() == "sqlite":
-        with closing(sqlite3.connect(str(url.database), float(_BUSY_SECONDS))) as connection:
+        with closing(
+            sqlite3.connect(str(url.database), timeout=float(_BUSY_SECONDS))
+        ) as connection:
             content = connection.serialize()
         now = datetime.datetime.now(datetime.UTC)
         files.write(course.private / "backups" / f"gradebook-{now:%Y%m%d-%H%M%S-%f}.db", content)

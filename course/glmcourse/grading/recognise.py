@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from glmcourse import notebooks
 from glmcourse.grading.master import Master
-from glmcourse.grading.reading import SubmittedCell
+from glmcourse.grading.reading import SubmittedCell, signature
 from glmcourse.grading.statements import defined, parse
 from glmcourse.notebooks import squeezed
 
@@ -29,6 +29,7 @@ class Recogniser:
     def __init__(self, master: Master) -> None:
         self._master = master
         self._cells = master.release["cells"]
+        self._functions = signature((c["cell_type"], notebooks.text(c)) for c in self._cells).names
         self._by_text: dict[str, list[int]] = defaultdict(list)
         self._by_line: dict[str, list[int]] = defaultdict(list)
         self._by_label: dict[str, int] = {}
@@ -43,7 +44,15 @@ class Recogniser:
 
     def match(self, cells: list[SubmittedCell]) -> list[Match]:
         """One match for each cell that is not empty. Several may claim one index."""
-        answered = frozenset().union(*(defined(c.source) for c in cells if self._is_new_code(c)))
+        code = (s for cell in cells if self._is_new_code(cell) for s in parse(cell.source))
+        # Scratch work such as `cost = 3` is no answer where a function is asked for.
+        answered = frozenset(
+            name
+            for s in code
+            if s.kind not in ("stub", "broken")
+            for name in s.binds
+            if s.kind == "definition" or name not in self._functions
+        )
         matches, previous = [], -1
         for cell in cells:
             if cell.source.strip():
