@@ -15,7 +15,7 @@ from glmlib.maximum import quick
 from glmlib.maximum.conditioning import Basis, choose_basis, invert_hessian
 from glmlib.maximum.safeguards import Newton, Run, largest_change, z_unit
 from glmlib.maximum.separation import moving_columns, no_finite_maximum, require_no_separation
-from glmlib.maximum.starts import guess_z, starting_points, typical_response
+from glmlib.maximum.starts import guess_z, starting_points, through_few_rows, typical_response
 from glmlib.objective import Objective, Point
 from glmlib.tables import Labels
 
@@ -39,6 +39,8 @@ def maximise(
     starts = starting_points(objective, (0.0, 0.8, 0.999))
     if objective.model.convex:  # There is one maximum; otherwise there may be several.
         starts = [min(starts, key=lambda point: point.cost)]
+    else:
+        starts += through_few_rows(objective)
     runs = [_newton(start) for start in starts]
     if objective.model.family is families.dirichlet:
         # One far row, fitted exactly, can make this likelihood unbounded. The estimate is then
