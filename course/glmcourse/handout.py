@@ -17,6 +17,7 @@ from glmcourse import hidden, notebooks
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
 from glmcourse.notebooks import Notebook
+from glmcourse.outline import items_of
 from glmkit.checking import sheet
 from glmkit.checking.spec import Mistake, Outcome, Spec
 
@@ -98,14 +99,7 @@ class Handout:
 
 def rows(notebook: Notebook) -> list[sheet.Row]:
     """One row for each answer, with the points of the tests that follow it."""
-    titles, found = notebooks.titles(notebook), list[sheet.Row]()
-    for cell in notebook["cells"]:
-        name, manual = notebooks.grade_id(cell), notebooks.is_manual(cell)
-        if manual or notebooks.is_answer(cell):
-            found.append(sheet.Row(name, titles[name], notebooks.points(cell) * manual, manual))
-        elif notebooks.is_test(cell) and found:
-            found[-1] = found[-1]._replace(points=found[-1].points + notebooks.points(cell))
-    return found
+    return [sheet.Row(i.name, i.title, float(i.max_score), i.manual) for i in items_of(notebook)]
 
 
 def _process(course: Course, notebook: Notebook, steps: list[str]) -> Notebook:

@@ -33,7 +33,7 @@ def outline(course: Course, assignment: str, recorded: dict[str, float]) -> list
     """Titles come from the source. The points `recorded` in the gradebook overrule the source's."""
     path = course.notebook(assignment)
     try:
-        items = _items(json.loads(path.read_bytes()))
+        items = items_of(json.loads(path.read_bytes()))
     except (ValueError, LookupError, TypeError) as error:
         raise CourseError(
             f"{path.relative_to(course.root)} is not a readable notebook ({error}). Correct it."
@@ -46,7 +46,7 @@ def outline(course: Course, assignment: str, recorded: dict[str, float]) -> list
     return [item for item in items if item.points]
 
 
-def _items(solution: notebooks.Notebook) -> list[Item]:
+def items_of(solution: notebooks.Notebook) -> list[Item]:
     titles, items, prose = notebooks.titles(solution), list[Item](), ""
     answer = None
     for cell in solution["cells"]:

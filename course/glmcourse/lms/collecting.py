@@ -253,9 +253,7 @@ def _drafted(folder: Path, content: dict[str, bytes]) -> Path:
     draft = folder.with_name(f".{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
-    for name, data in content.items():
-        (draft / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).write_bytes(data)
+    files.write_tree(draft, content)
     return draft
 
 
