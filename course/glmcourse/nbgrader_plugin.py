@@ -34,7 +34,7 @@ class Judge(NbGraderPreprocessor):
             batch = Batch(course, gradebook, handout, prepare(course, handout, self.confined))
             graded = submission.grade(batch.job)
             batch.save(submission, graded)
-            batch.commit()
+            gradebook.db.commit()
             deadlines.apply_penalties(course, gradebook, handout.assignment)
         if graded.result.unreadable:
             raise CourseError(f"{submission.student}: {batch.summary.problems[submission.student]}")

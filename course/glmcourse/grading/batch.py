@@ -21,10 +21,10 @@ from glmcourse.grading import reading
 from glmcourse.grading.job import Graded, Job, grade
 from glmcourse.grading.pool import Pool
 from glmcourse.grading.prepare import digest, prepare
+from glmcourse.grading.reading import TIMESTAMP
 from glmcourse.grading.result import Result
 from glmcourse.handout import Handout
 
-TIMESTAMP = "timestamp.txt"
 _COMMIT_SECONDS = 1
 
 Track = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -118,9 +118,6 @@ class Batch:
         self._recorder.record(record, submission.timestamp)
         self.summary.graded += 1
 
-    def commit(self) -> None:
-        self._gradebook.db.commit()
-
     def _save_all(self, finished: list[tuple[Submission, Future[Graded]]]) -> None:
         for submission, future in finished:
             if error := future.exception():
@@ -130,7 +127,7 @@ class Batch:
                 self._save_failure(record, failure)
             else:
                 self.save(submission, future.result())
-        self.commit()
+        self._gradebook.db.commit()
 
     def _save_failure(self, record: Record, problem: str) -> None:
         kept = self._recorder.record_failure(record)

@@ -17,6 +17,7 @@ MOST_SOURCE = 5_000_000
 MOST_LINES = 20_000
 MOST_MODULES, MOST_MODULE_BYTES = 50, 2**20
 
+TIMESTAMP = "timestamp.txt"
 CLUTTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", "site-packages"}
 _JSON_START = re.compile(rb"[\s\0\xef\xbb\xbf\xff\xfe]*\{")
 _KINDS = {b"%PDF": "a PDF", b"PK\3\4": "a zip archive or an Office file", b"<": "a web page"}
@@ -74,7 +75,7 @@ def _walk(folder: Path) -> Iterable[Path]:
                 continue
             if path.is_dir():
                 folders.append(path)
-            elif path.is_file() and path != folder / "timestamp.txt":
+            elif path.is_file() and path != folder / TIMESTAMP:
                 yield path
 
 

@@ -14,9 +14,9 @@ from glmcourse import clock, files
 from glmcourse.course import Course
 from glmcourse.errors import CourseError
 from glmcourse.gradebook.database import RESULTS, open_gradebook
-from glmcourse.grading.batch import TIMESTAMP, read_timestamp
+from glmcourse.grading.batch import read_timestamp
 from glmcourse.grading.prepare import digest
-from glmcourse.grading.reading import Unreadable
+from glmcourse.grading.reading import TIMESTAMP, Unreadable
 from glmcourse.lms import archive, layouts, roster
 from glmcourse.lms.layouts import Attempt, Download
 from glmcourse.lms.memory import Memory, Receipt

@@ -8,7 +8,7 @@ from pathlib import Path
 from glmcourse import files, notebooks, pages
 from glmcourse.clock import Clock
 from glmcourse.course import Course
-from glmcourse.grading.batch import TIMESTAMP
+from glmcourse.grading.reading import TIMESTAMP
 from glmcourse.standing import Standings
 
 _SECRET = "submission_secret.txt"
