@@ -1,4 +1,4 @@
-"""The array type that every module speaks, and two small helpers for it."""
+"""The array type that every module speaks, and small helpers for it."""
 
 from typing import Any
 
@@ -11,6 +11,13 @@ Array = NDArray[Any]
 def diagonal(matrices: Array) -> Array:
     """A writable view of the diagonal of the last two axes."""
     return np.einsum("...kk->...k", matrices)
+
+
+def pick(array: Any, rows: slice | Array) -> Any:
+    """array[rows]. `take` is faster, but first copies an array that is not stored row by row."""
+    if isinstance(rows, slice) or not (isinstance(array, np.ndarray) and array.flags.c_contiguous):
+        return array[rows]
+    return array.take(rows, axis=0)
 
 
 def weigh(rows: Array, weights: Array | None) -> Array:

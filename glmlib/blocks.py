@@ -1,108 +1,88 @@
 """Large X, a block of rows at a time: each block stays in cache, and the blocks share threads."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, reduce
 from math import ceil
 from operator import add
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glmlib.arrays import Array
 
-Block = TypeVar("Block")
+Plus = Callable[[Any, Any], Any]
 
 BLOCK_ENTRIES = 2**18
 BLOCK_ROWS = 2**15
 _MAX_THREADS = 8
 
 
-class Design:
-    """The design matrix. With `ones`, a first column of ones is implied, so X is not copied."""
-
-    def __init__(self, X: Array, ones: bool) -> None:
-        self.X, self.ones = X, ones
-        self.shape = (len(X), X.shape[1] + ones)
-
-    @classmethod
-    def of(cls, X: Array, ones: bool) -> "Design":
-        """A small X is copied, column by column, which is the faster layout to compute with."""
-        design = cls(X, ones)
-        return cls(design.dense(), False) if X.size <= BLOCK_ENTRIES else design
-
-    def dense(self) -> Array:
-        """A new float array, with the ones written out."""
-        matrix = np.empty(self.shape, order="F")
-        matrix[:, : self.ones] = 1
-        matrix[:, self.ones :] = self.X
-        return matrix
-
-    def times(self, theta: Array) -> Array:
-        """Xθ. For a matrix θ it is stored by columns, so that sums across classes are fast."""
-        if self.ones:
-            return (theta[1:].T @ self.X.T).T + theta[0]
-        return self.X.dot(theta) if theta.ndim == 1 else (theta.T @ self.X.T).T
-
-    def transposed_times(self, r: Array) -> Array:
-        """Xᵀr."""
-        if self.ones:
-            return np.concatenate([r.sum(axis=0, keepdims=True), (r.T @ self.X).T])
-        return self.X.T @ r
-
-    def gram(self, c: Array | None) -> Array:
-        """Xᵀ·diag(c)·X."""
-        X = np.asarray(self.X, float)
-        if c is None:
-            inner = X.T @ X
-        elif X.shape[1] < 12 or c.min() < 0 < c.max():
-            inner = (X.T * c) @ X
-        else:  # BLAS does half the work for a product of the form AᵀA.
-            scaled = X.T * np.sqrt(np.abs(c))
-            inner = scaled @ scaled.T * np.sign(c.sum())
-        if not self.ones:
-            return inner
-        gram = np.empty((self.shape[1], self.shape[1]))
-        gram[1:, 1:] = inner
-        gram[0] = gram[:, 0] = self.transposed_times(np.ones(len(X)) if c is None else c)
-        return gram
-
-
-def row_slices(rows: int, columns: int) -> list[slice]:
+def row_slices(rows: int, longest: int) -> list[slice]:
     """Blocks of nearly equal size that cover the rows."""
-    longest = max(1, min(BLOCK_ENTRIES // columns, BLOCK_ROWS))
-    length = ceil(rows / ceil(rows / longest))
+    if rows <= longest:
+        return [slice(None)]
+    length = ceil(rows / ceil(rows / max(longest, 1)))
     return [slice(start, start + length) for start in range(0, rows, length)]
 
 
-def add_up(function: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
-    """Σ function(block), on as many threads as BLAS is allowed."""
-    if len(blocks) == 1:
-        return function(blocks[0])
+class Blocks(NamedTuple):
+    """The blocks of a job, and how many may be worked on at once."""
 
-    @np.errstate(all="ignore")
-    def subtotal(share: Sequence[Block]) -> Any:
-        return reduce(add, map(function, share))
+    slices: list[slice]
+    at_once: int
 
-    with _SERIAL_BLAS as allowed:
-        threads = min(allowed, len(blocks) // 2, _MAX_THREADS)
-        with ThreadPoolExecutor(threads) as pool:
-            others = [pool.submit(subtotal, blocks[k::threads]) for k in range(1, threads)]
-            return sum((other.result() for other in others), subtotal(blocks[::threads]))
+    def add_up(self, function: Callable[[slice], Any], plus: Plus = add) -> Any:
+        """Σ function(block), on no more threads than BLAS is allowed."""
+        slices = self.slices
+        if len(slices) < 4 or self.at_once < 2:
+            return reduce(plus, map(function, slices))
+
+        @np.errstate(all="ignore")
+        def subtotal(share: list[slice]) -> Any:
+            return reduce(plus, map(function, share))
+
+        with _SERIAL_BLAS as allowed:
+            threads = min(allowed, len(slices) // 2, self.at_once, _MAX_THREADS)
+            with ThreadPoolExecutor(threads) as pool:
+                others = [pool.submit(subtotal, slices[k::threads]) for k in range(1, threads)]
+                own = subtotal(slices[::threads])
+                return reduce(plus, (other.result() for other in others), own)
+
+    def fill(self, out: Array, function: Callable[[slice], Array]) -> Array:
+        """Set out[block] = function(block), for each block."""
+
+        def write(rows: slice) -> int:
+            out[rows] = function(rows)
+            return 0
+
+        self.add_up(write)
+        return out
 
 
-def fill(out: Array, function: Callable[[slice], Array], columns: int) -> Array:
-    """Set out[rows] = function(rows), for each block of rows of a matrix this wide."""
+def ahead(function: Callable[[int], Any], items: range) -> Iterator[Any]:
+    """map(function, items), with the next two values worked out in advance on other threads."""
+    with _SERIAL_BLAS as allowed, ThreadPoolExecutor(2) as pool:
+        if allowed == 1:
+            yield from map(function, items)
+            return
+        coming = deque(pool.submit(function, item) for item in items[:2])
+        for item in items[2:]:
+            coming.append(pool.submit(function, item))
+            yield coming.popleft().result()
+        yield from (value.result() for value in coming)
 
-    def write(rows: slice) -> int:
-        out[rows] = function(rows)
-        return 0
 
-    add_up(write, row_slices(len(out), columns))
-    return out
+def holds(test: Callable[..., Array], *arrays: Array) -> Array:
+    """Whether each row passes the test, whose working space is then that of one block."""
+    if (rows := len(arrays[0])) <= BLOCK_ROWS:
+        return test(*arrays)
+    blocks = row_slices(rows, BLOCK_ROWS // 4)
+    return np.concatenate([test(*(array[block] for array in arrays)) for block in blocks])
 
 
 def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:

@@ -8,69 +8,89 @@ import inspect
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import Any
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from glmlib import solvers
-from glmlib.arrays import Array
+from glmlib.arrays import Array, pick
+from glmlib.blocks import ahead
 from glmlib.likelihood import score_rule
 from glmlib.model import Model
 from glmlib.objective import Objective
 
 # About as many updates as Python does in the time that compiling takes.
 WORTH_COMPILING = 200_000
-_GATHERED = 2048
 
 Loop = Callable[..., None]
 _loops: dict[Model, Loop | None] = {}
 
 
+class Schedule(NamedTuple):
+    """Update t = 0, 1, … steps by rate / (lag + decay·(clock + t))."""
+
+    rate: float
+    decay: float
+    clock: int = 0
+    lag: float = 1.0
+
+    def after(self, updates: int) -> "Schedule":
+        return self._replace(clock=self.clock + updates)
+
+    def first(self, updates: int) -> Array:
+        t = np.arange(self.clock, self.clock + updates, dtype=float)
+        return self.rate / (self.lag + self.decay * t)
+
+
 class Sweeper:
-    """Makes SGD updates on the rows of an objective whose design has its ones written out."""
+    """Makes SGD updates on the rows of an objective."""
 
     def __init__(self, objective: Objective, batch_size: int, planned_rows: int) -> None:
-        self.model, self.batch_size, self.planned_rows = objective.model, batch_size, planned_rows
+        self.objective, self.batch_size, self.planned_rows = objective, batch_size, planned_rows
         self.rows_seen = 0
-        t, weights, offset = objective.t, objective.weights, objective.offset
-        weights = np.broadcast_to(1.0 if weights is None else weights, len(t))
-        self.arrays = (
-            np.ascontiguousarray(objective.design.X),
-            t,
-            weights[:, None] if t.ndim == 2 else weights,
-            np.broadcast_to(0.0 if offset is None else offset, t.shape),
-        )
+        self.in_batches = batch_size > 1 or objective.model.family.vector
 
-    def __call__(self, theta: Array, order: Array, alphas: Array) -> Array:
+    def __call__(self, theta: Array, order: Array, alphas: Schedule) -> Array:
         """The θ after visiting `order`, with one α for each mini-batch."""
-        theta = theta.copy()
+        theta, size = theta.copy(), self.batch_size
         self.rows_seen += len(order)
-        loop: Loop = partial(solvers.stochastic_gradient_descent, score_rule(self.model))
-        if self.batch_size > 1 or self.model.family.vector:
-            whole, rest = divmod(len(order), self.batch_size)
-            loop(
-                *self.arrays,
-                theta,
-                order[: len(order) - rest].reshape(whole, self.batch_size),
-                alphas,
-            )
-            if rest:
-                loop(*self.arrays, theta, order[None, -rest:], alphas[whole:])
-            return theta
-        if self.model not in _loops and max(self.planned_rows, self.rows_seen) >= WORTH_COMPILING:
-            _loops[self.model] = _compile(self.model) if find_spec("numba") else None
-        loop = _loops.get(self.model) or loop
+        loop = self._loop()
         # Rows gathered in bulk come from memory side by side, where the loop would wait for each.
-        for first in range(0, len(order), _GATHERED):
-            rows = order[first : first + _GATHERED]
-            gathered = [_gather(array, rows) for array in self.arrays]
-            loop(*gathered, theta, np.arange(len(rows)), alphas[first : first + _GATHERED])
+        tile = self.objective.design.tile
+        length = size * ceil(max(min(tile, 2**17) // len(theta), 64) / size)
+        firsts = range(0, len(order), length)
+        gathering = ahead if tile > 2**17 and loop is _loops.get(self.objective.model) else map
+        gathered = gathering(lambda first: self._gather(order[first : first + length]), firsts)
+        for first, arrays in zip(firsts, gathered, strict=True):
+            visits = np.arange(len(arrays[0]))
+            whole, rest = divmod(len(visits), size)
+            rates = alphas.after(first // size).first(whole + (rest > 0))
+            if self.in_batches:
+                loop(*arrays, theta, visits[: whole * size].reshape(whole, size), rates)
+            else:
+                loop(*arrays, theta, visits, rates)
+            if rest:
+                loop(*arrays, theta, visits[None, -rest:], rates[whole:])
         return theta
 
+    def _loop(self) -> Loop:
+        model = self.objective.model
+        in_python = partial(solvers.stochastic_gradient_descent, score_rule(model))
+        if self.in_batches:
+            return in_python
+        if model not in _loops and max(self.planned_rows, self.rows_seen) >= WORTH_COMPILING:
+            _loops[model] = _compile(model) if find_spec("numba") else None
+        return _loops.get(model) or in_python
 
-def _gather(array: Array, rows: Array) -> Array:
-    return array.take(rows, axis=0) if array.strides[0] else np.full(len(rows), array[0])
+    def _gather(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+        """X, t, the weights and the offset, each written out."""
+        objective = self.objective
+        X, t = np.ascontiguousarray(objective.design.take(rows).dense()), pick(objective.t, rows)
+        weights = np.ones(len(t)) if objective.weights is None else objective.weights[rows]
+        offset = np.zeros(t.shape) if objective.offset is None else objective.offset[rows]
+        return X, t, weights[:, None] if t.ndim == 2 else weights, offset
 
 
 def _compile(model: Model) -> Loop | None:

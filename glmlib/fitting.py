@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from glmlib import inputs
-from glmlib.blocks import Design, serial_blas
+from glmlib.blocks import serial_blas
+from glmlib.design import Design
 from glmlib.likelihood import FamilyLike, LinkLike
 from glmlib.maximum import careful, descent, quick
 from glmlib.model import get_model

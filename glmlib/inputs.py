@@ -7,13 +7,17 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
+from glmlib.blocks import holds
+from glmlib.design import Matrix
 from glmlib.errors import DomainError, listing
 from glmlib.families import Family
 from glmlib.tables import (
     Labels,
+    Rows,
     column_names,
     is_categorical,
     is_missing,
+    matrix,
     numbers,
     plain,
     row_index,
@@ -26,7 +30,7 @@ MAX_COEFFICIENTS = 10_000
 class Data:
     """The rows that count. X, which has no column of ones, may be the caller's own array."""
 
-    X: Array
+    X: Matrix
     y: Array
     weights: Array | None
     offset: Array | None
@@ -35,14 +39,14 @@ class Data:
     named: bool
     """Whether the columns came with names."""
     classes: Array | None
-    absent: tuple[Array, Array | None] | None
+    absent: tuple[Matrix, Array | None] | None
     """X and the offset in the rows of weight 0."""
 
 
 def read(X: Any, y: Any, family: Family, weights: Any, offset: Any, intercept: bool) -> Data:
     """Check everything but that X is finite, which a successful pass over it shows for free."""
     names, index = column_names(X), _shared_index(X=X, y=y, weights=weights, offset=offset)
-    X = _matrix(X)
+    X = matrix(X)
     rows, columns = X.shape
     if rows == 0:
         raise ValueError("X has no rows.")
@@ -67,8 +71,10 @@ def read(X: Any, y: Any, family: Family, weights: Any, offset: Any, intercept: b
     offset = read_offset(offset, (rows, *width))
     absent = None
     if labels.positions is not None:
-        absent = X[weights == 0], None if offset is None else offset[weights == 0]
-        X, weights, offset = X[keep], weights[keep], None if offset is None else offset[keep]
+        dropped = np.flatnonzero(weights == 0)
+        absent = Rows(X, dropped), None if offset is None else offset[dropped]
+        X, weights = Rows(X, labels.positions), weights[keep]
+        offset = None if offset is None else offset[keep]
     if offset is not None:
         labels.require_finite(offset, "offset")
     if family is families.binomial:
@@ -126,13 +132,6 @@ def _shared_index(**arguments: Any) -> Any:
     return first
 
 
-def _matrix(X: Any) -> Array:
-    X = numbers(X, "X")
-    if X.ndim not in (1, 2):
-        raise ValueError(f"X must have a row for each example, but has shape {X.shape}.")
-    return X[:, None] if X.ndim == 1 else X
-
-
 def _one_column(values: Array, name: str, rows: int) -> Array:
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must have one value for each row, but has shape {values.shape}.")
@@ -178,7 +177,7 @@ def _response(
         y = _one_column(numbers(y, "y"), "y", rows)[keep].astype(float)
     labels.require_finite(y, "y")
     if family is not families.gaussian:
-        labels.require(family.support(y), y, "y", family.support_text)
+        labels.require(holds(family.support, y), y, "y", family.support_text)
     if family is families.dirichlet:
         y /= y.sum(axis=1, keepdims=True)
     elif family is families.bernoulli and classes is None:
@@ -215,10 +214,13 @@ def _class_codes(y: Any, rows: int, keep: Array | slice, labels: Labels) -> tupl
 
 def _require_whole_successes(y: Array, trials: Array | None, labels: Labels) -> None:
     """A fraction of a success means that the trials are missing, and every se would be wrong."""
-    successes = y if trials is None else y * trials
-    whole = np.abs(successes - np.rint(successes)) <= 1e-3 + 1e-6 * successes
+
+    def whole(y: Array, trials: Array) -> Array:
+        successes = y * trials
+        return (np.abs(successes - np.rint(successes)) <= 1e-3 + 1e-6 * successes) | (y == 1)
+
     labels.require(
-        whole | (y == 1),
+        holds(whole, y, np.broadcast_to(1.0 if trials is None else trials, y.shape)),
         y,
         "y",
         "a whole number of successes divided by its weight (pass weights=trials)",

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 
 from glmlib import solvers
 from glmlib.arrays import Array
-from glmlib.blocks import Design
-from glmlib.compiled import Sweeper
+from glmlib.compiled import Schedule, Sweeper
+from glmlib.design import Design
 from glmlib.errors import ConvergenceError
 from glmlib.likelihood import Examples, FamilyLike, LinkLike
 from glmlib.objective import Objective, Point
@@ -87,14 +87,11 @@ def stochastic_gradient_descent(
         raise ValueError("batch_size and record_every must be at least 1.")
     start = _start(Examples(theta, X, y, family, link, weights, offset))
     rows = np.arange(start.objective.rows)[np.asarray(order, int)]  # checks that each is a row
-    alphas = alpha / (1 + decay * np.arange(ceil(len(rows) / batch_size)))
     sweep = Sweeper(start.objective, batch_size, len(rows))
     thetas = [start.theta]
-    for first in range(0, len(alphas), record_every):
-        last = first + record_every
-        thetas.append(
-            sweep(thetas[-1], rows[first * batch_size : last * batch_size], alphas[first:last])
-        )
+    for first in range(0, ceil(len(rows) / batch_size), record_every):
+        visited = rows[first * batch_size : (first + record_every) * batch_size]
+        thetas.append(sweep(thetas[-1], visited, Schedule(alpha, decay, first)))
     return Path(start.objective, thetas)
 
 

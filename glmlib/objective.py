@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import add
 from typing import Any
 
 import numpy as np
 
-from glmlib import likelihood
-from glmlib.arrays import Array, weigh
-from glmlib.blocks import BLOCK_ENTRIES, BLOCK_ROWS, Design, add_up, fill, row_slices
+from glmlib import likelihood, links
+from glmlib.arrays import Array, pick, weigh
+from glmlib.blocks import Plus
+from glmlib.design import Design
 from glmlib.model import Model
 
 
@@ -30,40 +33,64 @@ class Objective:
         self.shape = (self.columns, *self.t.shape[1:])
         parts = self.t.size // self.rows
         self.size = self.columns * parts
-        # With many classes, a row's curvature takes far more room than its x.
-        self.width = max(self.columns - 1, parts * parts // 16, 1)
-        self.small = self.rows * self.width <= BLOCK_ENTRIES and self.rows <= BLOCK_ROWS
-        self.blocks: list[Objective] = []
+        self.blocks = self.design.blocks(parts)
+        self.small = len(self.blocks.slices) == 1 and not self.design.borrowed
 
     def at(self, theta: Array) -> "Point":
         return Point(self, theta)
 
-    def take(self, rows: slice) -> "Objective":
-        """These rows alone, without the penalty. Nothing is copied."""
-        weights, offset = (None if v is None else v[rows] for v in (self.weights, self.offset))
-        design = Design(self.design.X[rows], self.design.ones)
-        return Objective(self.model, design, self.t[rows], weights, offset)
+    def take(self, rows: slice | Array, dense: bool = False) -> "Objective":
+        """These rows alone, without the penalty: a block, or with `dense` a copy to keep."""
+        t, weights, offset = (
+            None if values is None else pick(values, rows)
+            for values in (self.t, self.weights, self.offset)
+        )
+        part = self.design.take(rows)
+        if dense:
+            design = Design(part.dense(), False)
+            return Objective(self.model, design, np.asfortranarray(t), weights, offset)
+        return Objective(self.model, part.loaded(), np.asarray(t), weights, offset)
 
     def thinned(self, stride: int) -> "Objective":
         """Every `stride`-th row, with its share of the penalty: about J / stride."""
-        part = self.take(slice(None, None, stride))
-        design = Design(part.design.dense(), False)
-        penalty = None if self.penalty is None else self.penalty / np.sqrt(stride)
-        return Objective(
-            self.model, design, np.asfortranarray(part.t), part.weights, part.offset, penalty
-        )
+        part = self.take(slice(None, None, stride), dense=True)
+        part.penalty = None if self.penalty is None else self.penalty / np.sqrt(stride)
+        return part
+
+    def add_up(self, term: Callable[["Objective"], Any], plus: Plus = add) -> Any:
+        """Σ term(block), over the blocks of rows."""
+        if self.small:
+            return term(self)
+        return self.blocks.add_up(lambda rows: term(self.take(rows)), plus)
+
+    def by_row(self, term: Callable[["Objective"], Array], shape: tuple[int, ...] = ()) -> Array:
+        """term(block), which has this shape for each row, joined over the blocks."""
+        if self.small:
+            return term(self)
+        out = np.empty((self.rows, *shape), order="F")
+        return self.blocks.fill(out, lambda rows: term(self.take(rows)))
+
+    @cached_property
+    def mean_size(self) -> float:
+        """The mean of |T(y)|, or 1 if that is 0."""
+        return self.blocks.add_up(lambda rows: np.abs(self.t[rows]).sum()) / self.t.size or 1.0
+
+    @cached_property
+    def z_unit(self) -> float:
+        """A change in z that matters: 1, unless z carries the units of y."""
+        link = self.model.link
+        return float(link.link(self.mean_size)) if link in (links.identity, links.inverse) else 1.0
 
     def times(self, theta: Array) -> Array:
         """Xθ."""
         if self.small:
             return self.design.times(theta)
-        return fill(
-            np.empty_like(self.t), lambda rows: self.take(rows).design.times(theta), self.columns
-        )
+        return self.by_row(lambda block: block.design.times(theta), theta.shape[1:])
 
     def z(self, theta: Array) -> Array:
         """The linear predictor of every row."""
-        return self.times(theta) if self.offset is None else self.times(theta) + self.offset
+        z = self.times(theta)
+        return z if self.offset is None else np.add(z, self.offset, out=z)
 
     def penalty_rows(self) -> Array:
         """S as it acts on θ.ravel(); no rows if there is no penalty."""
@@ -93,7 +120,7 @@ class Point:
     def cost(self) -> float:
         """∞ where some row has no possible mean."""
         if self._cost is None:
-            self._cost = self._add_up(_cost)
+            self._cost = self.add_up(_cost)
             if (penalty := self.objective.penalty) is not None:
                 self._cost += np.sum((penalty @ self.theta) ** 2) / 2
         return self._cost
@@ -102,7 +129,7 @@ class Point:
     def gradient(self) -> Array:
         if self._gradient is None:
             objective = self.objective
-            self._gradient = -self._add_up(_score)
+            self._gradient = -self.add_up(_score)
             if objective.penalty is not None:
                 self._gradient += objective.penalty.T @ (objective.penalty @ self.theta)
             objective.witness = objective.witness or (self.theta, self._gradient)
@@ -112,28 +139,20 @@ class Point:
     def possible(self) -> bool:
         """Whether every row has a possible mean."""
         model = self.objective.model
-        return not model.bounded or not self._add_up(lambda _, z: int(not model.room(z).min() > 0))
+        return not model.bounded or not self.add_up(lambda _, z: int(not model.room(z).min() > 0))
 
     def hessian(self, expected: bool = False) -> Array:
-        hessian = self._add_up(lambda block, z: _hessian(block, z, expected))
+        hessian = self.add_up(lambda block, z: _hessian(block, z, expected))
         if self.objective.penalty is not None:
             penalty = self.objective.penalty_rows()
             hessian += penalty.T @ penalty
         return hessian
 
-    def curvatures(self, expected: bool = False) -> Array:
-        """Each row's weight in the Hessian."""
-        return _curvatures(self.objective, self.z, expected)
-
-    def _add_up(self, term: Callable[[Objective, Array], Any]) -> Any:
-        objective = self.objective
+    def add_up(self, term: Callable[[Objective, Array], Any], plus: Plus = add) -> Any:
+        """Σ term(block, its z), over the blocks of rows."""
         if self._z is not None:
-            return term(objective, self._z)
-        if not objective.blocks:
-            objective.blocks = [
-                objective.take(s) for s in row_slices(objective.rows, objective.width)
-            ]
-        return add_up(lambda block: term(block, block.z(self.theta)), objective.blocks)
+            return term(self.objective, self._z)
+        return self.objective.add_up(lambda block: term(block, block.z(self.theta)), plus)
 
 
 def _cost(block: Objective, z: Array) -> float:
@@ -145,9 +164,10 @@ def _score(block: Objective, z: Array) -> Array:
     return block.design.transposed_times(weigh(scores, block.weights))
 
 
-def _curvatures(block: Objective, z: Array, expected: bool) -> Array:
+def row_curvatures(block: Objective, z: Array, expected: bool) -> Array:
+    """Each row's weight in the Hessian."""
     return weigh(likelihood.curvatures(block.model, block.t, z, expected), block.weights)
 
 
 def _hessian(block: Objective, z: Array, expected: bool) -> Array:
-    return likelihood.assemble_hessian(block.design.gram, _curvatures(block, z, expected))
+    return likelihood.assemble_hessian(block.design.gram, row_curvatures(block, z, expected))

@@ -10,13 +10,15 @@ from scipy import special
 
 from glmlib import families, inputs, intervals, likelihood
 from glmlib.arrays import Array, weigh
-from glmlib.blocks import Design, serial_blas
+from glmlib.blocks import serial_blas
+from glmlib.design import Design, Matrix
 from glmlib.errors import BoundaryError, GLMError
 from glmlib.intervals import Interval
 from glmlib.links import Link
 from glmlib.maximum import careful, quick
-from glmlib.maximum.conditioning import Basis, invert_hessian
-from glmlib.maximum.safeguards import Run, z_unit
+from glmlib.maximum.basis import Basis, Rebased
+from glmlib.maximum.conditioning import invert_hessian
+from glmlib.maximum.safeguards import Run
 from glmlib.maximum.starts import project
 from glmlib.objective import Point
 from glmlib.summary import Summary, summarise
@@ -58,6 +60,8 @@ class Fit:
             bool(run.converged),
         )
         self.rows = run.objective.rows
+        # Not left until asked for, since nothing would show that these rows of X had changed.
+        self._absent_z = None if data.absent is None else self._z_of(*data.absent)
 
     def __repr__(self) -> str:
         return f"<{self.family.name} fit with the {self.link.name} link: theta = {self.theta}>"
@@ -75,11 +79,7 @@ class Fit:
     @on_demand
     def fitted(self) -> Array:
         """E[y] for each row of X."""
-        if self._data.absent is None:
-            return self._model.predict(self._z.copy())
-        X, offset = self._data.absent
-        z = self._design(X).times(self._run.theta) + (0 if offset is None else offset)
-        return self._model.predict(self._all_rows(self._z, z))
+        return self._model.predict(self._all_rows(self._z.copy(), self._absent_z))
 
     @on_demand
     def deviance(self) -> float:
@@ -217,10 +217,10 @@ class Fit:
     def _point(self) -> Point:
         """The objective at θ. A large X is not copied, so first see that it is as it was."""
         objective, inverse = self._objective, self._run.inverse
-        if objective.design.X is self._data.X and objective.witness and inverse:
+        if objective.design.borrowed and objective.witness:
             theta, gradient = objective.witness
-            drift = inverse.norm(objective.at(theta).gradient - gradient)
-            if not drift <= 1e-9 * inverse.norm(gradient):
+            size = inverse.norm if inverse else np.linalg.norm  # Descent has standardised X.
+            if not size(objective.at(theta).gradient - gradient) <= 1e-9 * size(gradient):
                 raise ValueError(
                     "X has been changed in place since the fit. Fit again, or give fit a copy of X."
                 )
@@ -279,19 +279,30 @@ class Fit:
         weights = self._objective.weights
         return weigh(scaled, None if weights is None else np.sqrt(weights))
 
-    def _all_rows(self, values: Array, for_absent: Array | float) -> Array:
+    def _all_rows(self, values: Array, for_absent: Array | float | None) -> Array:
         """Put the rows of weight 0 back among the others."""
-        if self._data.absent is None:
+        if self._absent_z is None:
             return values
-        full = np.empty((self.rows + len(self._data.absent[0]), *values.shape[1:]))
+        full = np.empty((self.rows + len(self._absent_z), *values.shape[1:]))
         present = np.zeros(len(full), bool)
         present[self._data.labels.positions] = True
         full[present], full[~present] = values, for_absent
         return full
 
-    def _design(self, X: Array) -> Design:
+    def _design(self, X: Matrix) -> Design:
+        """Rows in the solver's basis, where z keeps its digits."""
         design = Design(X, self._data.intercept)
-        return Design(self._basis.columns(design), False) if self._basis else design
+        return Rebased(design, self._basis) if self._basis else design
+
+    def _z_of(self, X: Matrix, offset: Array | None) -> Array:
+        design, theta = self._design(X), self._run.theta
+
+        def in_tile(rows: slice) -> Array:
+            tile = design.take(rows)
+            return tile.dense() @ theta if self._basis else tile.loaded().times(theta)
+
+        z = design.tiles().fill(np.empty((X.shape[0], *theta.shape[1:])), in_tile)
+        return z if offset is None else z + offset
 
     def _new_rows(self, X: Any, offset: Any) -> tuple[Design, Array]:
         if offset is None and self._data.offset is not None:
@@ -300,18 +311,16 @@ class Fit:
                 "too. offset=0 gives the mean per unit of exposure."
             )
         X, labels = inputs.read_new(X, self._data)
-        design = self._design(X)
-        z = design.times(self._run.theta)
-        if (offset := inputs.read_offset(offset, z.shape)) is not None:
+        if (offset := inputs.read_offset(offset, (len(X), *self.theta.shape[1:]))) is not None:
             labels.require_finite(offset, "offset")
-            z = z + offset
+        z = self._z_of(X, offset)
         if self._model.bounded:
             rule = (
                 f"a possible {self.family.name} mean: the {self.link.name} link cannot "
                 "extrapolate this far"
             )
             labels.require(self._model.room(z) > 0, self.link.mean(z), "The prediction", rule)
-        return design, z
+        return self._design(X), z
 
 
 class LikelihoodRatio(NamedTuple):
@@ -338,8 +347,8 @@ def likelihood_ratio_test(smaller: Fit, larger: Fit) -> LikelihoodRatio:
     df = larger.theta.size - smaller.theta.size
     if df <= 0:
         raise ValueError("The second model must have more coefficients than the first.")
-    nearest = project(large, smaller._z)
-    slack = 1e-6 * (z_unit(small) + np.abs(smaller._z).max())
+    nearest = project(replace(large, t=smaller._z), lambda block: block.t)
+    slack = 1e-6 * (small.z_unit + np.abs(smaller._z).max())
     if nearest is None or np.abs(large.z(nearest.theta) - smaller._z).max() > slack:
         raise ValueError(
             "The models are not nested: the larger cannot reproduce the smaller. Compare "

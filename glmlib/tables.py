@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from glmlib.arrays import Array
+from glmlib.arrays import Array, pick
+from glmlib.blocks import BLOCK_ENTRIES
+from glmlib.design import Design, Matrix
 from glmlib.errors import DomainError, listing
 
 _NUMERIC = "biuf"
@@ -51,11 +53,60 @@ class Labels:
             fine = np.all(fine, axis=1)
         self.require(fine, values, name, "a finite number (drop or fill in missing values)")
 
-    def require_finite_columns(self, X: Array) -> None:
+    def require_finite_columns(self, X: Matrix) -> None:
         """X is the design matrix without the ones."""
         names = self.columns[len(self.columns) - X.shape[1] :]
-        for j in np.flatnonzero(~np.isfinite(X.sum(axis=0, dtype=float))):
-            self.require_finite(X[:, j], names[j])
+        blocks = Design(X, True).blocks()
+        sums = blocks.add_up(lambda rows: np.ones(len(part := np.asarray(X[rows]))) @ part)
+        for j in np.flatnonzero(~np.isfinite(sums)):
+            column = [np.asarray(X[rows])[:, j].copy() for rows in blocks.slices]
+            self.require_finite(np.concatenate(column), names[j])
+
+
+class Rows:
+    """Some rows of a matrix, which are not read until they are made an array."""
+
+    def __init__(self, source: Matrix, positions: Array) -> None:
+        self.source, self.positions = source, positions
+        self.shape = (len(positions), source.shape[1])
+
+    def __getitem__(self, rows: slice | Array) -> "Rows":
+        return Rows(self.source, self.positions[rows])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(pick(self.source, self.positions))
+
+
+class Columns:
+    """A data frame's columns, each of its own dtype, which are joined only when made an array."""
+
+    def __init__(self, columns: list[Any], owner: Any = None) -> None:
+        # While it has a second owner, pandas 3 copies a column before changing it.
+        self.columns, self.owner = columns, owner
+        self.shape = (len(columns[0]), len(columns))
+
+    def __getitem__(self, rows: slice | Array) -> "Columns":
+        return Columns([column[rows] for column in self.columns])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        arrays = [
+            c if isinstance(c, np.ndarray) else c.to_numpy(float, na_value=np.nan)
+            for c in self.columns
+        ]
+        return np.array(arrays, float).T
+
+
+def matrix(X: Any) -> Matrix:
+    """X as numbers, with a row for each example. A large data frame is not copied."""
+    if hasattr(X, "iloc") and X.ndim == 2 and X.size > BLOCK_ENTRIES and _all_numeric(X):
+        first = X.iloc[:1]
+        if np.may_share_memory(first.to_numpy(), first.to_numpy()):  # It is stored as one array.
+            return numbers(X.to_numpy(), "X")
+        return Columns([column.values for _, column in X.items()], X.copy(deep=False))
+    X = numbers(X, "X")
+    if X.ndim not in (1, 2):
+        raise ValueError(f"X must have a row for each example, but has shape {X.shape}.")
+    return X[:, None] if X.ndim == 1 else X
 
 
 def row_index(values: Any) -> Any:
@@ -103,6 +154,8 @@ def numbers(values: Any, name: str) -> Array:
     if is_categorical(values):
         raise ValueError(f"{name} is categorical, not numeric. {_DUMMIES}")
     if hasattr(values, "iloc") and values.dtype.kind in _NUMERIC:
+        if isinstance(values.dtype, np.dtype):
+            return numbers(values.to_numpy(), name)
         return values.to_numpy(float, na_value=np.nan)
     array = plain(values, name)
     if array.dtype.kind in _NUMERIC:
@@ -120,8 +173,12 @@ def numbers(values: Any, name: str) -> Array:
 _DUMMIES = "Code categories as 0/1 columns, for example by pandas.get_dummies(X, drop_first=True)."
 
 
+def _all_numeric(frame: Any) -> bool:
+    return all(dtype.kind in _NUMERIC for dtype in frame.dtypes)
+
+
 def _frame_numbers(frame: Any) -> Array:
-    if all(dtype.kind in _NUMERIC for dtype in frame.dtypes):
+    if _all_numeric(frame):
         return frame.to_numpy(float, na_value=np.nan)
     return np.column_stack([numbers(column, f"Column {name!r}") for name, column in frame.items()])
 

@@ -6,5 +6,6 @@ descent        chooses α and when to stop, for BGD and SGD
 safeguards     when Newton's method reuses the Hessian, shortens a step, and stops
 starts         where the solvers start
 separation     the proof that a finite maximum exists
-conditioning   a better basis for the columns, their rank, and inverting the Hessian
+basis          a better basis for the columns, and their rank
+conditioning   inverting the Hessian
 """

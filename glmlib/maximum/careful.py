@@ -12,8 +12,9 @@ from glmlib import families
 from glmlib.arrays import Array
 from glmlib.errors import BoundaryError, ConvergenceError
 from glmlib.maximum import quick
-from glmlib.maximum.conditioning import Basis, choose_basis, invert_hessian
-from glmlib.maximum.safeguards import Newton, Run, largest_change, z_unit
+from glmlib.maximum.basis import Basis, choose_basis
+from glmlib.maximum.conditioning import invert_hessian
+from glmlib.maximum.safeguards import Newton, Run, largest_change
 from glmlib.maximum.separation import moving_columns, no_finite_maximum, require_no_separation
 from glmlib.maximum.starts import guess_z, starting_points, through_few_rows, typical_response
 from glmlib.objective import Objective, Point
@@ -26,9 +27,7 @@ def maximise(
     original: Objective, labels: Labels, intercept: bool, decorrelate: bool = False
 ) -> tuple[Run, Basis]:
     """The maximum, in the basis that comes with it."""
-    basis = choose_basis(
-        original.design.dense(), intercept, labels.columns, original.penalty, decorrelate
-    )
+    basis = choose_basis(original.design, intercept, labels.columns, original.penalty, decorrelate)
     objective = basis.express(original)
     if run := quick.maximise(objective):
         return run, basis
@@ -86,13 +85,13 @@ def _require_no_runaway(
     if objective.model.family is families.dirichlet:
         far = z.max(axis=1) > np.log(1e11)
     else:
-        far = np.abs(link.mean(z) / link.mean(guess_z(objective, 0.0))) < 1e-6
+        far = np.abs(link.mean(z) / link.mean(guess_z(objective, 0.0)(objective))) < 1e-6
     X = objective.design.dense()
     if not far.any() or (run.converged and np.linalg.matrix_rank(X[~far]) == objective.columns):
         return
     if objective.penalty is None:
         direction = basis.restore(np.linalg.lstsq(X, (z.T * far).T)[0])
-        columns = moving_columns(original.design.dense(), direction, intercept, 0.1)
+        columns = moving_columns(original.design, direction, intercept, 0.1)
         raise no_finite_maximum(columns, np.flatnonzero(far), labels, intercept)
     if intercept and far.all():  # The penalty holds the other coefficients.
         raise no_finite_maximum([0], np.flatnonzero(far), labels, intercept)
@@ -113,7 +112,7 @@ def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels
         room.append(model.room(objective.z(theta))[edge])
     run = _newton(objective.at(theta), 30)
     end = objective.at(run.theta)
-    inside = model.room(end.z)[edge].min() > 1e-12 * z_unit(objective)
+    inside = model.room(end.z)[edge].min() > 1e-12 * objective.z_unit
     flat = inside and _is_flat(end)
     if run.converged and inside and not flat:
         return run

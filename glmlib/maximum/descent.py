@@ -15,13 +15,14 @@ import numpy as np
 
 from glmlib import solvers
 from glmlib.arrays import Array
-from glmlib.compiled import Sweeper
+from glmlib.compiled import Schedule, Sweeper
 from glmlib.errors import ConvergenceError, GLMError
 from glmlib.maximum import careful, quick
-from glmlib.maximum.conditioning import Basis, Inverse, by_cholesky, invert_hessian
+from glmlib.maximum.basis import Basis
+from glmlib.maximum.conditioning import Inverse, by_cholesky, invert_hessian
 from glmlib.maximum.safeguards import TOLERANCE, Run, largest_change
 from glmlib.maximum.starts import guess_z, project, starting_points
-from glmlib.objective import Objective, Point
+from glmlib.objective import Objective, Point, row_curvatures
 from glmlib.tables import Labels
 
 
@@ -57,18 +58,14 @@ def survey(original: Objective, labels: Labels, intercept: bool, standardise: bo
     if found is None:
         found, stride = careful.maximise(original, labels, intercept, decorrelate=True), 1
     run, basis = found
-    pilot = run.objective.at(run.theta)
+    theta = run.theta
     if not standardise:
-        pilot = (
-            Basis.identity(original.columns)
-            .express(original.thinned(stride))
-            .at(basis.restore(run.theta))
-        )
-        basis = Basis.identity(original.columns)
-    elif (change := _even_out(pilot)) is not None:
-        basis = Basis(basis.centre, basis.matrix @ change)
-        pilot = basis.express(original.thinned(stride)).at(np.linalg.solve(change, run.theta))
+        basis, theta = Basis.identity(original.columns), basis.restore(theta)
+    elif (change := _even_out(run.objective.at(theta))) is not None:
+        basis, theta = Basis(basis.centre, basis.matrix @ change), np.linalg.solve(change, theta)
+    del found, run  # Its copy of the sample makes way for the next.
     objective = basis.express(original)
+    pilot = (objective if stride == 1 else objective.thinned(stride)).at(theta)
     inverse = invert_hessian(pilot)
     level = project(pilot.objective, guess_z(pilot.objective, 0.0))
     start = objective.at(level.theta) if level else None
@@ -159,11 +156,12 @@ def stochastic(
     sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
     updates = ceil(rows / batch_size)
     done = clock = streak = 0
-    gap, caution = np.inf, 1.0
+    gap, caution, order = np.inf, 1.0, np.arange(rows)
     limit = epochs or max(300, 400_000 // (updates + 20))
     while done < limit and caution > 1e-30:
-        alphas = rate / (1 / caution + decay * np.arange(clock, clock + updates, dtype=float))
-        trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
+        rng.shuffle(order)
+        alphas = Schedule(rate, decay, clock, 1 / caution)
+        trial = objective.at(_epoch(sweep, objective, point.theta, order, alphas))
         trial_gap = _standard_errors_away(plan, trial)
         if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
             if alpha is not None:
@@ -190,16 +188,17 @@ def stochastic(
 
 
 def _epoch(
-    sweep: Sweeper, objective: Objective, theta: Array, order: Array, alphas: Array
+    sweep: Sweeper, objective: Objective, theta: Array, order: Array, alphas: Schedule
 ) -> Array:
     """One pass over the rows. The penalty belongs to no row, so it takes steps between them."""
     if objective.penalty is None:
         return sweep(theta, order, alphas)
     size, stiffness = sweep.batch_size, objective.penalty.T @ objective.penalty
-    length = len(alphas) // 32 + 1
-    for first in range(0, len(alphas), length):
-        rates, rows = alphas[first : first + length], order[first * size : (first + length) * size]
-        share = rates.mean() * len(rows) / len(order)
+    updates = ceil(len(order) / size)
+    length = updates // 32 + 1
+    for first in range(0, updates, length):
+        rates, rows = alphas.after(first), order[first * size : (first + length) * size]
+        share = rates.first(ceil(len(rows) / size)).mean() * len(rows) / len(order)
         # An implicit step is stable however strong the penalty is.
         theta = np.linalg.solve(np.eye(len(theta)) + share * stiffness, sweep(theta, rows, rates))
     return theta
@@ -208,9 +207,13 @@ def _epoch(
 def _schedule(plan: Survey, batch_size: int) -> tuple[float, float]:
     """α small enough for the steepest row, and a decay slow enough for the flattest direction."""
     pilot, sample = plan.pilot, plan.pilot.objective
-    curvatures = pilot.curvatures(expected=True)
-    traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
-    steepest = (traces * np.vecdot(sample.design.X, sample.design.X)).max()
+
+    def steepest_row(block: Objective, z: Array) -> float:
+        curvatures, X = row_curvatures(block, z, expected=True), block.design.dense()
+        traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
+        return (traces * np.vecdot(X, X)).max()
+
+    steepest = pilot.add_up(steepest_row, np.maximum)
     per_batch = np.linalg.eigvalsh(pilot.hessian()) * batch_size / sample.rows
     alpha = 1 / (steepest + per_batch[-1])
     # α = 1/(curvature·t) makes θ a running average, the best there is. On few rows the start

@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from glmlib.arrays import Array
+from glmlib.blocks import holds
 from glmlib.maximum.conditioning import WELL_CONDITIONED, Inverse
-from glmlib.maximum.safeguards import TOLERANCE, Newton, Run, z_unit
+from glmlib.maximum.safeguards import TOLERANCE, Newton, Run
 from glmlib.maximum.starts import guess_z, project
 from glmlib.objective import Objective, Point
 
@@ -43,7 +44,7 @@ def edge_rows(objective: Objective) -> Array:
     model = objective.model
     if not model.bounded:
         return np.empty(0, int)
-    return np.flatnonzero(model.room(model.link.link(objective.t)) == 0)
+    return np.flatnonzero(holds(lambda t: model.room(model.link.link(t)) == 0, objective.t))
 
 
 def sample_stride(objective: Objective) -> int:
@@ -56,7 +57,7 @@ def sample_stride(objective: Objective) -> int:
 
 def _least_squares(objective: Objective) -> Run | None:
     """The normal equations: J is quadratic, so one Newton step from 0 is exact."""
-    projection = project(objective, objective.t, objective.weights)
+    projection = project(objective, lambda block: block.t, lambda block: block.weights)
     if projection is None or not (inflation := projection.inverse.inflation) <= WELL_CONDITIONED:
         return None
     theta = projection.theta
@@ -70,22 +71,26 @@ def _least_squares(objective: Objective) -> Run | None:
 
 def _climb(objective: Objective, tolerance: float) -> tuple[Run, Ruler] | None:
     """Start from the fit to a sample of the rows, with its Hessian, or else from a guess."""
-    stride = sample_stride(objective)
-    start = inverse = None
-    if stride > 1 and (pilot := _climb(objective.thinned(stride), 1e-3)):
-        sample, ruler = pilot
-        assert sample.inverse is not None
-        if (point := objective.at(sample.theta)).possible:
-            start = point
-            inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)
-    if start is None:
-        if not (guess := _guess(objective)):
-            return None
-        start, ruler = guess
+    if pilot := _pilot(objective):
+        start, ruler, inverse = pilot
+    elif guess := _guess(objective):
+        (start, ruler), inverse = guess, None
+    else:
+        return None
     run = Newton(ruler, inverse, tolerance).run(start, _MAX_STEPS)
     if run.converged and run.inverse and run.inverse.inflation <= WELL_CONDITIONED:
         return run, ruler
     return None
+
+
+def _pilot(objective: Objective) -> tuple[Point, Ruler, Inverse] | None:
+    stride = sample_stride(objective)
+    if stride == 1 or not (found := _climb(objective.thinned(stride), 1e-3)):
+        return None
+    sample, ruler = found
+    assert sample.inverse is not None
+    inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)
+    return (start, ruler, inverse) if (start := objective.at(sample.theta)).possible else None
 
 
 def _guess(objective: Objective) -> tuple[Point, Ruler] | None:
@@ -95,5 +100,5 @@ def _guess(objective: Objective) -> tuple[Point, Ruler] | None:
         return None
     if not (start := objective.at(projection.theta)).possible:
         return None
-    gram, unit = projection.gram, z_unit(objective) * objective.rows**0.5
+    gram, unit = projection.gram, objective.z_unit * objective.rows**0.5
     return start, lambda _, step: abs(np.vdot(step, gram.dot(step))) ** 0.5 / unit

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from glmlib import links, solvers
+from glmlib import solvers
 from glmlib.arrays import Array
 from glmlib.maximum.conditioning import Inverse, by_cholesky, invert_hessian
 from glmlib.objective import Objective, Point
@@ -27,21 +27,17 @@ class Run:
     """Of the Hessian at or near θ."""
 
 
-def z_unit(objective: Objective) -> float:
-    """A change in z that matters: 1, unless z carries the units of y."""
-    link = objective.model.link
-    if link is links.identity or link is links.inverse:
-        return float(link.link(np.abs(objective.t).mean() or 1.0))
-    return 1.0
-
-
 def largest_change(point: Point, step: Array) -> float:
     """The most that the step moves any row's z, as a share of what matters for that row."""
-    objective, z = point.objective, point.z
-    scale = z_unit(objective) + np.abs(z)
-    if objective.model.bounded:
-        scale = np.minimum(scale, objective.model.room(z))
-    return np.abs(objective.times(step) / scale).max()
+    model, unit = point.objective.model, point.objective.z_unit
+
+    def in_block(block: Objective, z: Array) -> float:
+        scale = unit + np.abs(z)
+        if model.bounded:
+            scale = np.minimum(scale, model.room(z))
+        return np.abs(block.times(step) / scale).max()
+
+    return point.add_up(in_block, np.maximum)
 
 
 class Newton:

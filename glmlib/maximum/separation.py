@@ -9,8 +9,9 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
+from glmlib.design import Design
 from glmlib.errors import SeparationError, listing
-from glmlib.maximum.conditioning import choose_basis
+from glmlib.maximum.basis import Basis, Rebased, add_up_dense, choose_basis
 from glmlib.objective import Objective
 from glmlib.tables import Labels
 
@@ -22,19 +23,18 @@ def require_no_separation(objective: Objective, labels: Labels, intercept: bool)
     wishes = _wishes(objective)
     if wishes is None:
         return
-    X = objective.design.dense()
+    X = objective.design
     # A penalty holds every coefficient but the intercept.
     free = list(range(objective.columns if objective.penalty is None else int(intercept)))
 
     def search(columns: list[int]) -> tuple[Array, Array] | None:
-        part = X[:, columns]
+        part = Rebased(X, Basis(np.zeros(X.shape[1]), np.eye(X.shape[1])[:, columns]))
         basis = choose_basis(
             part, intercept, [labels.columns[j] for j in columns], decorrelate=True
         )
         # Values far from 0 carry more rounding, which can push a tied row off the dividing line.
         rounding = 1e-13 + 4e-16 * np.linalg.norm(np.abs(basis.centre) @ np.abs(basis.matrix))
-        rotated = (part - basis.centre) @ basis.matrix
-        found = _separating_direction(rotated, *wishes, min(rounding, _ROUGH / 10))
+        found = _separating_direction(Rebased(part, basis), *wishes, min(rounding, _ROUGH / 10))
         return found and (basis.restore(found[0]), found[1])
 
     if not free or not (found := search(free)):
@@ -54,11 +54,13 @@ def require_no_separation(objective: Objective, labels: Labels, intercept: bool)
     raise no_finite_maximum(columns, found[1], labels, intercept)
 
 
-def moving_columns(X: Array, direction: Array, intercept: bool, threshold: float) -> list[int]:
+def moving_columns(X: Design, direction: Array, intercept: bool, threshold: float) -> list[int]:
     """The columns whose share of the change in z is above the threshold, or else the intercept."""
-    reach = np.ptp(X, axis=0) if intercept else np.abs(X).max(axis=0)
+    high, low = add_up_dense(X, lambda part: [part.max(axis=0), -part.min(axis=0)], np.maximum)
+    reach = high + low if intercept else np.maximum(high, low)
+    largest = add_up_dense(X, lambda part: np.abs(part @ direction).max(), np.maximum)
     effects = reach * np.abs(direction).reshape(len(direction), -1).max(axis=1)
-    return np.flatnonzero(effects > threshold * np.abs(X @ direction).max()).tolist() or [0]
+    return np.flatnonzero(effects > threshold * largest).tolist() or [0]
 
 
 def no_finite_maximum(
@@ -101,7 +103,7 @@ def _wishes(objective: Objective) -> tuple[Array, Array] | None:
 
 
 def _separating_direction(
-    X: Array, kinds: Array, contrasts: Array, rounding: float
+    X: Design, kinds: Array, contrasts: Array, rounding: float
 ) -> tuple[Array, Array] | None:
     """A direction for θ, and the rows that gain from it.
 
@@ -109,24 +111,27 @@ def _separating_direction(
     """
     from scipy.optimize import linprog
 
-    X = X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-300)
-    members = [kinds == kind for kind in range(len(contrasts))]
-    shape = (X.shape[1], contrasts.shape[2])
-    binding = np.abs(contrasts).sum(axis=2)[kinds] > 0
+    shape, tiles = (X.shape[1], contrasts.shape[2]), X.tiles()
+    binding = (np.abs(contrasts).sum(axis=2) > 0)[kinds]
+
+    def unit_rows(rows: slice | Array) -> Array:
+        part = X.take(rows).dense()
+        return part / np.maximum(np.sqrt(np.vecdot(part, part)), 1e-300)[:, None]
 
     def gains(direction: Array) -> Array:
-        z, table = X @ direction.reshape(shape), np.empty(binding.shape)
-        for rows, contrast in zip(members, contrasts, strict=True):
-            table[rows] = z[rows] @ contrast.T
-        return table.ravel()
+        def in_tile(rows: slice) -> Array:
+            z = unit_rows(rows) @ direction.reshape(shape)
+            return np.vecdot(contrasts[kinds[rows]], z[:, None])
+
+        return tiles.fill(np.empty(binding.shape), in_tile).ravel()
 
     def constraints(which: Array) -> Array:
         rows, contrast = np.divmod(which, contrasts.shape[1])
-        return (X[rows, :, None] * contrasts[kinds[rows], contrast][:, None, :]).reshape(
-            len(rows), X.shape[1] * shape[1]
-        )
+        products = unit_rows(rows)[:, :, None] * contrasts[kinds[rows], contrast][:, None, :]
+        return products.reshape(len(rows), shape[0] * shape[1])
 
-    total_gain = (X.T @ contrasts.sum(axis=1)[kinds]).ravel()
+    pulls = contrasts.sum(axis=1)
+    total_gain = tiles.add_up(lambda rows: unit_rows(rows).T @ pulls[kinds[rows]]).ravel()
     batch = 100 + 5 * total_gain.size
     active = np.flatnonzero(binding)
     active = active[:: len(active) // (2 * batch) + 1]

@@ -1,16 +1,20 @@
 """Where the solvers start, so that no link needs start values from the user."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from glmlib import families, links
 from glmlib.arrays import Array, weigh
-from glmlib.blocks import Design, add_up, row_slices
 from glmlib.errors import DomainError
-from glmlib.likelihood import curvatures
 from glmlib.maximum.conditioning import Inverse, by_cholesky
-from glmlib.objective import Objective, Point
+from glmlib.objective import Objective, Point, row_curvatures
+
+ByRow = Callable[[Objective], Any]
+"""From a block of rows to a value for each of them."""
 
 _FEW_ROWS, _TRIED, _KEPT = 200, 1000, 16
 
@@ -26,21 +30,15 @@ class Projection:
     """Xᵀ(target − offset)."""
 
 
-def project(objective: Objective, target: Array, weights: Array | None = None) -> Projection | None:
-    """Solve XᵀX·θ = Xᵀ(target − offset) in one pass over X. None if XᵀX is singular."""
-    design, columns = objective.design, objective.columns
-    if objective.offset is not None:
-        target = target - objective.offset
+def project(objective: Objective, target: ByRow, weights: ByRow | None = None) -> Projection | None:
+    """Solve XᵀWX·θ = XᵀW(target − offset) in one pass over X. None if XᵀWX is singular."""
 
-    def both_sides(rows: slice) -> Array:
-        block, w = Design(design.X[rows], design.ones), None if weights is None else weights[rows]
-        return np.column_stack([block.gram(w), block.transposed_times(weigh(target[rows], w))])
+    def both_sides(block: Objective) -> tuple[Array, Array]:
+        w = None if weights is None else weights(block)
+        aim = target(block) if block.offset is None else target(block) - block.offset
+        return block.design.gram(w), block.design.transposed_times(weigh(aim, w))
 
-    if objective.small:
-        gram, moments = design.gram(weights), design.transposed_times(weigh(target, weights))
-    else:
-        sides = add_up(both_sides, row_slices(*design.shape))
-        gram, moments = sides[:, :columns], sides[:, columns:].reshape(objective.shape)
+    gram, moments = objective.add_up(both_sides, lambda a, b: (a[0] + b[0], a[1] + b[1]))
     if objective.penalty is not None:
         gram = gram + objective.penalty.T @ objective.penalty
     if (inverse := by_cholesky(gram)) is None:
@@ -56,7 +54,7 @@ def typical_response(objective: Objective) -> Array:
         return mean
     if family is families.gaussian:  # Under the log or inverse link, neither of which reaches 0.
         reachable = mean > 0 or (mean < 0 and objective.model.link is links.inverse)
-        return np.asarray(mean if reachable else np.abs(t).mean() or 1.0)
+        return np.asarray(mean if reachable else objective.mean_size)
     if np.isfinite(family.natural(mean)):
         return mean
     low, high = family.eta_range
@@ -65,36 +63,42 @@ def typical_response(objective: Objective) -> Array:
     )
 
 
-def guess_z(objective: Objective, trust: float = 0.8) -> Array:
+def guess_z(objective: Objective, trust: float = 0.8) -> ByRow:
     """z for a mean that is `trust` parts y itself, and for the rest the same in every row."""
-    model, t = objective.model, objective.t
-    if model.least_squares:
-        return trust * t + (1 - trust) * t.mean()
+    model = objective.model
     if model.family is families.dirichlet:
-        return _guess_log_alpha(t, trust)
-    typical = typical_response(objective)
-    if model.family is families.gaussian:  # y may be a value that the link cannot reach
-        t = np.where(t / typical > 0.01, t, 0.01 * typical)
-    return model.link.link(trust * t + (1 - trust) * typical)
+        return _guess_log_alpha(objective, trust)
+    typical = objective.t.mean() if model.least_squares else typical_response(objective)
+
+    def guess(block: Objective) -> Array:
+        t = block.t
+        if model.family is families.gaussian and model.chain:  # y may be out of the link's reach
+            t = np.where(t / typical > 0.01, t, 0.01 * typical)
+        return model.link.link(trust * t + (1 - trust) * typical)
+
+    return guess
 
 
-def _guess_log_alpha(log_y: Array, trust: float) -> Array:
+def _guess_log_alpha(objective: Objective, trust: float) -> ByRow:
     """The mean shares, and a precision Σα from Var[yₖ] = μₖ(1 − μₖ) / (Σα + 1)."""
-    y = np.exp(log_y)
+    y = np.exp(objective.t)
     mean = y.mean(axis=0)
     precision = np.clip((mean * (1 - mean)).sum() / y.var(axis=0).sum() - 1, 0.1, 1e4)
-    return np.log(precision * (trust * y + (1 - trust) * mean))
+    return lambda block: np.log(precision * (trust * np.exp(block.t) + (1 - trust) * mean))
 
 
 def starting_points(objective: Objective, trusts: tuple[float, ...]) -> list[Point]:
     """The valid ones among the guesses at each level of trust in y, or else any valid point."""
+
+    def precision(guess: ByRow, block: Objective) -> Array:
+        return row_curvatures(block, guess(block), expected=True)
+
     projections = []
     for trust in trusts:
         guess = guess_z(objective, trust)
         projections.append(project(objective, guess))
-        if trust and guess.ndim == 1:  # Also lean on the rows whose z the guess pins down best.
-            precision = curvatures(objective.model, objective.t, guess, expected=True)
-            projections.append(project(objective, guess, weigh(precision, objective.weights)))
+        if trust and objective.t.ndim == 1:  # Also lean on the rows that the guess pins down best.
+            projections.append(project(objective, guess, partial(precision, guess)))
     points = [objective.at(projection.theta) for projection in projections if projection]
     return [point for point in points if np.isfinite(point.cost)] or [_any_valid_point(objective)]
 
@@ -107,7 +111,7 @@ def through_few_rows(objective: Objective) -> list[Point]:
     rows, columns = objective.design.shape
     if objective.t.ndim > 1 or not columns < rows <= _FEW_ROWS:
         return []
-    X, target = objective.design.dense(), guess_z(objective, 0.999)
+    X, target = objective.design.dense(), guess_z(objective, 0.999)(objective)
     if objective.offset is not None:
         target = target - objective.offset
     order, rng = np.lexsort([*X.T, target]), np.random.default_rng(0)  # whatever the rows' order
@@ -125,7 +129,7 @@ def _any_valid_point(objective: Objective) -> Point:
     point = objective.at(np.zeros(objective.shape))
     if model.bounded:
         X, (low, high) = objective.design.dense(), model.z_range
-        unit = float(model.room(guess_z(objective, 0.0)[0]))
+        unit = float(model.room(guess_z(objective, 0.0)(objective)[0]))
         sides = [(sign, end) for sign, end in ((-1, low), (1, high)) if np.isfinite(end)]
         answer = linprog(
             np.append(np.zeros(objective.columns), -1),

@@ -1,13 +1,10 @@
 import subprocess
 import sys
-import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from threadpoolctl import threadpool_info
 
 import glmlib
 
@@ -137,43 +134,12 @@ def test_bad_arguments_say_what_is_wrong(changes, message):
         glmlib.fit(**{"X": X, "y": Y} | changes)
 
 
-@pytest.fixture
-def large():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(200_000, 20))
-    return X, rng.poisson(np.exp(X[:, 0] / 3))
-
-
-@pytest.mark.parametrize("family", ["gaussian", "poisson"])
-def test_a_large_X_is_not_copied_and_a_change_to_it_is_noticed(large, family):
-    X, y = large
-    tracemalloc.start()
-    fit = glmlib.fit(X, y, family)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < X.nbytes / 2
-    X[12_345, 3] += 1
-    with pytest.raises(ValueError, match="changed in place"):
-        fit.summary()
-    X[54_321, 3] = np.nan
-    with pytest.raises(glmlib.DomainError, match="x4 is nan in row 54321"):
-        glmlib.fit(X, y, family)
-
-
 def test_small_inputs_may_be_changed_after_the_fit():
     arrays = [X.astype(float), Y.astype(float), np.ones(40), np.zeros(40)]
     fit = glmlib.fit(*arrays[:2], "poisson", None, *arrays[2:])
     for array in arrays:
         array += 5
     assert fit.summary() == glmlib.fit(X, Y, "poisson").summary()
-
-
-def test_concurrent_fits_agree_and_leave_blas_as_it_was(large):
-    before = [library["num_threads"] for library in threadpool_info()]
-    with ThreadPoolExecutor(3) as pool:
-        fits = list(pool.map(lambda X: glmlib.fit(X, large[1], "poisson"), [large[0]] * 3))
-    assert_array_equal(fits[0].theta, fits[2].theta)
-    assert [library["num_threads"] for library in threadpool_info()] == before
 
 
 def test_import_and_a_plain_fit_load_nothing_heavy():

@@ -1,0 +1,119 @@
+"""The design matrix and its products. A large X stays where it is, and is read by blocks."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from glmlib.arrays import Array, pick
+from glmlib.blocks import BLOCK_ENTRIES, BLOCK_ROWS, Blocks, row_slices
+
+_WHOLE = Blocks([slice(None)], 1)
+
+
+class Matrix(Protocol):
+    """An array, or anything whose rows can be selected and then turned into one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __getitem__(self, rows: Any, /) -> Any: ...
+    def __array__(self) -> Array: ...
+
+
+class Design:
+    """With `ones`, a first column of ones is implied. `borrowed` says that X is the caller's.
+
+    The products are for a block, as `loaded` gives it.
+    """
+
+    def __init__(self, X: Matrix, ones: bool, borrowed: bool = False, tile: int = 0) -> None:
+        self.X: Any = X
+        self.ones, self.borrowed = ones, borrowed
+        self.shape = (X.shape[0], X.shape[1] + ones)
+        # The entries that may be copied at a time. A block has the allowance of the whole.
+        self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, 2**15), BLOCK_ENTRIES)
+
+    @classmethod
+    def of(cls, X: Matrix, ones: bool) -> "Design":
+        """A small X is copied, column by column, which is the faster layout to compute with."""
+        design = cls(X, ones, borrowed=True)
+        return design if X.shape[0] * X.shape[1] > BLOCK_ENTRIES else cls(design.dense(), False)
+
+    def take(self, rows: slice | Array) -> "Design":
+        """These rows. A slice copies nothing."""
+        return Design(pick(self.X, rows), self.ones, tile=self.tile)
+
+    def loaded(self) -> "Design":
+        """With X as an array of floats, which it usually is already."""
+        return Design(np.asarray(self.X, float), self.ones, tile=self.tile)
+
+    def blocks(self, parts: int = 1) -> Blocks:
+        """Blocks that stay in cache. Those in work take at most a sixth of the size of X."""
+        rows, columns = self.shape
+        # With many classes, a row's curvature, `parts` squared, takes far more room than its x.
+        longest = min(BLOCK_ENTRIES // max(columns - 1, parts * parts // 16, 1), BLOCK_ROWS)
+        if rows <= longest:
+            return _WHOLE
+        loads = not (isinstance(self.X, np.ndarray) and self.X.dtype == float)
+        in_work = max(rows * columns // 6 // (5 + loads * columns), 1)
+        worth_sharing = in_work * columns * parts >= 2 * BLOCK_ENTRIES
+        longest = min(longest, in_work // 2 if worth_sharing else in_work)
+        return Blocks(row_slices(rows, longest), in_work // max(longest, 1))
+
+    def tiles(self) -> Blocks:
+        """Smaller blocks, for work that makes several copies of each."""
+        rows, columns = self.shape
+        slices = row_slices(rows, max(self.tile // columns, 4 * columns))
+        return Blocks(slices, len(slices) // 16)
+
+    def dense(self) -> Array:
+        """A new float array, with the ones written out."""
+        matrix = np.empty(self.shape, order="F")
+        matrix[:, : self.ones] = 1
+        if isinstance(self.X, np.ndarray):
+            matrix[:, self.ones :] = self.X
+        else:
+            for rows in self.tiles().slices:
+                matrix[rows, self.ones :] = self.X[rows]
+        return matrix
+
+    def mapped(self, centre: Array, matrix: Array) -> Array:
+        """(X − centre)·matrix, stored row by row. The column of ones has a centre of 0."""
+        product = (np.asarray(self.X) - centre[self.ones :]) @ matrix[self.ones :]
+        if self.ones:
+            product += matrix[0]
+        return product
+
+    def times(self, theta: Array) -> Array:
+        """Xθ. For a matrix θ it is stored by columns, so that sums across classes are fast."""
+        if self.ones:
+            return (theta[1:].T @ self.X.T).T + theta[0]
+        return self.X.dot(theta) if theta.ndim == 1 else (theta.T @ self.X.T).T
+
+    def transposed_times(self, r: Array) -> Array:
+        """Xᵀr."""
+        if self.ones:
+            return np.concatenate([r.sum(axis=0, keepdims=True), (r.T @ self.X).T])
+        return self.X.T @ r
+
+    def gram(self, c: Array | None) -> Array:
+        """Xᵀ·diag(c)·X."""
+        X = self.X
+        if c is None:
+            inner = X.T @ X
+        elif X.size <= self.tile:
+            inner = _weighted_gram(X, c)
+        else:
+            inner = sum(_weighted_gram(X[rows], c[rows]) for rows in self.tiles().slices)
+        if not self.ones:
+            return inner
+        gram = np.empty((self.shape[1], self.shape[1]))
+        gram[1:, 1:] = inner
+        gram[0] = gram[:, 0] = self.transposed_times(np.ones(len(X)) if c is None else c)
+        return gram
+
+
+def _weighted_gram(X: Array, c: Array) -> Array:
+    if X.shape[1] < 12 or c.min() < 0 < c.max():
+        return (X.T * c) @ X
+    scaled = X.T * np.sqrt(np.abs(c))  # BLAS does half the work for a product of the form AᵀA.
+    return scaled @ scaled.T * np.sign(c.sum())

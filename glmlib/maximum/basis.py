@@ -1,0 +1,190 @@
+"""Keeping digits: a better basis for the columns, and their rank."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import add
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from glmlib.arrays import Array
+from glmlib.blocks import Blocks, Plus
+from glmlib.design import Design
+from glmlib.errors import CollinearityError, listing
+from glmlib.maximum.conditioning import WELL_CONDITIONED, Inverse, triangle
+from glmlib.objective import Objective
+
+
+@dataclass
+class Basis:
+    """New columns (X − centre)·matrix, made from those of the design matrix X."""
+
+    centre: Array
+    """0 for the column of ones, and everywhere if there is no such column."""
+    matrix: Array
+
+    @classmethod
+    def identity(cls, columns: int) -> "Basis":
+        return cls(np.zeros(columns), np.eye(columns))
+
+    @cached_property
+    def change(self) -> Array:
+        """B, where the new columns are XB."""
+        return self.restore(np.eye(self.matrix.shape[1]))
+
+    def express(self, objective: Objective) -> Objective:
+        """The same objective, as a function of the new columns' coefficients."""
+        design: Design = Rebased(objective.design, self)
+        if not (design.borrowed and self._cancellation(objective) <= WELL_CONDITIONED):
+            design = Design(design.dense(), False)
+        penalty = None if objective.penalty is None else objective.penalty @ self.matrix
+        return replace(objective, design=design, penalty=penalty)
+
+    def restore(self, theta: Array) -> Array:
+        """The coefficients of X that give the same z. θ may have more axes after its first."""
+        original = self.matrix @ theta.reshape(len(theta), -1)
+        original[0] -= self.centre @ original
+        return original.reshape(len(original), *theta.shape[1:])
+
+    def _cancellation(self, objective: Objective) -> float:
+        """By what factor the terms of BᵀXᵀXB exceed their sum."""
+        gram, B = objective.add_up(lambda block: block.design.gram(None)), self.change
+        return (gram.diagonal() @ (B * B) / np.abs(np.vecdot(B.T, B.T @ gram))).max()
+
+
+class Rebased(Design):
+    """A design matrix in another basis, which is not written out.
+
+    `dense` and `gram` keep every digit. The other products apply the basis to a vector and not to
+    X, so they need one that cancels few digits.
+    """
+
+    def __init__(self, original: Design, basis: Basis) -> None:
+        self.original, self.basis = original, basis
+        self.shape = (original.shape[0], basis.matrix.shape[1])
+        self.borrowed, self.tile = original.borrowed, original.tile
+
+    def take(self, rows: slice | Array) -> Design:
+        return Rebased(self.original.take(rows), self.basis)
+
+    def loaded(self) -> Design:
+        return Rebased(self.original.loaded(), self.basis)
+
+    def blocks(self, parts: int = 1) -> Blocks:
+        return self.original.blocks(parts)
+
+    def dense(self) -> Array:
+        centre, matrix, tiles = self.basis.centre, self.basis.matrix, self.original.tiles()
+        if len(tiles.slices) == 1:
+            return self.original.mapped(centre, matrix)
+        return tiles.fill(np.empty(self.shape), lambda rows: self.take(rows).dense())
+
+    def mapped(self, centre: Array, matrix: Array) -> Array:
+        return (self.dense() - centre) @ matrix
+
+    def times(self, theta: Array) -> Array:
+        return self.original.times(self.basis.change @ theta)
+
+    def transposed_times(self, r: Array) -> Array:
+        return self.basis.change.T @ self.original.transposed_times(r)
+
+    def gram(self, c: Array | None) -> Array:
+        def in_tile(rows: slice) -> Array:
+            return Design(self.take(rows).dense(), False).gram(None if c is None else c[rows])
+
+        return self.tiles().add_up(in_tile)
+
+
+def choose_basis(
+    design: Design,
+    intercept: bool,
+    names: list[str],
+    penalty: Array | None = None,
+    decorrelate: bool = False,
+) -> Basis:
+    """Centre and scale the columns, and make them orthogonal if they are nearly dependent.
+
+    Medians and rows of equal length keep one far outlier from flattening all the other rows.
+    Raises CollinearityError if the columns are dependent to within their rounding.
+    """
+    rows, columns = design.shape
+    if penalty is None and columns > rows:
+        raise CollinearityError(
+            f"There are {columns} coefficients but only {rows} row(s), so the columns "
+            f"{listing(names)} are linearly dependent. Use fewer columns, or set l2 > 0.",
+            columns=names,
+        )
+    centre, scale = _centre_and_scale(design, intercept)
+
+    def factor(X: Array) -> tuple[Array, Array]:
+        X = (X - centre) / scale
+        shrink = 1 / np.maximum(np.abs(X).max(axis=1), 1)
+        X *= shrink[:, None]
+        return triangle(X), np.array([shrink.sum(), shrink @ shrink])
+
+    upper, (total_shrink, squared_shrink) = add_up_dense(
+        design, factor, lambda one, other: (triangle(one[0], other[0]), one[1] + other[1])
+    )
+    rounding = 1e-13 * np.linalg.norm(upper, axis=0)
+    rounding += 1e-15 * np.abs(centre / scale) * squared_shrink**0.5
+    if penalty is not None:
+        upper = triangle(upper, penalty / scale * total_shrink / rows)
+    rounding = np.maximum(rounding, 1e-15 * np.abs(upper).max(axis=0) + 1e-300)
+    _require_full_rank(upper, rounding, centre / scale, names, intercept)
+    root = lapack.dtrtri(upper)[0]
+    if decorrelate or Inverse(root, np.vecdot(upper.T, upper.T)).inflation > 1e3:
+        return Basis(centre, root * squared_shrink**0.5 / scale[:, None])
+    return Basis(centre, np.diag(1 / scale))
+
+
+def add_up_dense(design: Design, term: Callable[[Array], Any], plus: Plus = add) -> Any:
+    """Σ term(X), where X is each block of the design matrix, written out."""
+    return design.tiles().add_up(lambda rows: term(design.take(rows).dense()), plus)
+
+
+def _centre_and_scale(design: Design, intercept: bool) -> tuple[Array, Array]:
+    sample = design.take(slice(None, None, design.shape[0] // 1000 | 1)).dense()
+    centre = np.zeros(design.shape[1])
+    if intercept:
+        centre[1:] = [_median(column) for column in sample.T[1:]]
+    spread = np.array([_median(np.abs(column[column != 0])) for column in (sample - centre).T])
+    if not spread.all():  # The sample may have missed the few rows in which a column varies.
+        reach = add_up_dense(design, lambda X: np.abs(X - centre).max(axis=0), np.maximum)
+        spread = np.where(spread, spread, np.where(reach, reach, 1.0))
+    return centre, 2.0 ** np.round(np.log2(spread))  # dividing by a power of 2 is exact
+
+
+def _median(values: Array) -> float:
+    """One of the values, so that subtracting it is often exact; 0 if there are none."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2]) if len(values) else 0.0
+
+
+def _require_full_rank(
+    upper: Array, rounding: Array, centre: Array, names: list[str], intercept: bool
+) -> None:
+    """In units of each column's rounding error, a singular value below 1 is 0."""
+    if np.linalg.svd(upper / rounding, compute_uv=False)[-1] > 1:
+        return
+    lengths = np.linalg.norm(upper / rounding, axis=0)
+    if constant := [name for name, length in zip(names, lengths, strict=True) if length <= 2]:
+        subject = "Each of the columns" if len(constant) > 1 else "The column"
+        fault = "is constant, as the intercept is" if intercept else "is 0 in every row"
+        raise CollinearityError(
+            f"{subject} {listing(constant)} {fault}, so its coefficient is not determined. "
+            + ("Drop it, or pass intercept=False." if intercept else "Drop it."),
+            columns=constant,
+        )
+    _, singular, directions = np.linalg.svd(upper / rounding)
+    combinations = directions[singular <= max(1, singular[-1])] / rounding
+    combinations[:, 0] -= combinations @ centre  # for the columns as they were before centring
+    shares = np.linalg.norm(combinations, axis=0) * lengths * rounding
+    beyond_rounding = max(1e-6 * shares[intercept:].max(), min(10, shares[intercept:].max() / 2))
+    involved = [names[j] for j in np.flatnonzero(shares > beyond_rounding)]
+    spare = max(1, np.sum(singular <= 1))
+    raise CollinearityError(
+        f"The columns {listing(involved)} are linearly dependent, so their coefficients are not "
+        f"determined. Drop {spare} of them, or use a larger l2.",
+        columns=involved,
+    )

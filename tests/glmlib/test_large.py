@@ -1,0 +1,133 @@
+"""An X too large to copy: the same answers as from a copy, in little memory."""
+
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import glmlib
+
+
+def sample(rows=100_000, columns=20):
+    """Whole numbers, so that every dtype holds them exactly."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 9, (rows, columns)).astype(float)
+    X[:, 1] = X[:, 1] > 5
+    return X, rng.poisson(np.exp(X[:, 0] / 9))
+
+
+def mixed_frame(X):
+    return pd.DataFrame(X).astype({0: int, 1: bool, 2: "Int64", 3: "float32"})
+
+
+def with_peak(call):
+    """The result, and the most memory in use. A first call loads whatever is loaded once."""
+    call()
+    tracemalloc.start()
+    try:
+        with threadpool_limits(8):  # the most threads, whatever the machine
+            return call(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+CONTAINERS = [np.array, np.asfortranarray, pd.DataFrame, mixed_frame, partial(np.array, dtype="i1")]
+SOLVERS = [{}, {"solver": "bgd"}, {"solver": "sgd", "batch_size": 500, "epochs": 1}]
+
+
+@pytest.mark.parametrize("shape", [(20_000, 20), (100_000, 10), (30_000, 100)])
+@pytest.mark.parametrize("family", ["gaussian", "bernoulli", "poisson", "gamma"])
+def test_the_default_fit_takes_less_than_half_of_X(shape, family):
+    X, y = sample(*shape)
+    y = {"bernoulli": y > 1, "gamma": y + 1}.get(family, y)
+    assert with_peak(lambda: glmlib.fit(X, y, family))[1] < X.nbytes / 2
+
+
+@pytest.mark.parametrize("options", SOLVERS, ids=["newton", "bgd", "sgd"])
+@pytest.mark.parametrize("container", CONTAINERS, ids=["C", "F", "frame", "mixed", "int8"])
+@pytest.mark.parametrize("absent", [0, 0.2])
+def test_no_container_weight_or_solver_copies_X(container, absent, options):
+    X, y = sample()
+    present, given = np.random.default_rng(1).random(len(X)) >= absent, container(X)
+    weights = present if absent else None
+    fit, peak = with_peak(lambda: glmlib.fit(given, y, "poisson", weights=weights, **options))
+    assert peak < X.nbytes / 2
+    expected = glmlib.fit(X[present], y[present], "poisson", **options)
+    assert_allclose(fit.theta, expected.theta, atol=1e-9)
+    assert_allclose(fit.se, expected.se)
+    assert_allclose(fit.fitted, np.exp(fit.theta[0] + X @ fit.theta[1:]))
+
+
+def test_a_diagnosis_does_not_copy_X():
+    X, y = sample()
+
+    def blamed(X, y):
+        with pytest.raises((glmlib.SeparationError, glmlib.CollinearityError)) as caught:
+            glmlib.fit(X, y, "poisson")
+        return caught.value.columns
+
+    separated, dependent = np.where(X[:, 1], 0, y), np.column_stack([X, X[:, 4] - X[:, 6]])
+    for data, expected in [((X, separated), ["x2"]), ((dependent, y), ["x5", "x7", "x21"])]:
+        columns, peak = with_peak(partial(blamed, *data))
+        assert columns == expected and peak < X.nbytes / 2
+
+
+@pytest.mark.parametrize("options", SOLVERS[:2], ids=["newton", "bgd"])
+@pytest.mark.parametrize("origin, unit", [(2000, 1), (1e9, 1), (0, 1e-160), (0, 1e200)])
+def test_origins_and_units_do_not_matter(origin, unit, options):
+    X, y = sample(30_000, 10)
+    X[:, 2] = np.arange(len(X)) % 3000 == 7  # too rare for any sample to see
+    expected = glmlib.fit(X, y, "poisson")
+    fit = glmlib.fit((X + origin) * unit, y, "poisson", **options)
+    assert_allclose(fit.statistic[1:], expected.statistic[1:], atol=1e-6)
+    assert_allclose(fit.se[1:] * unit, expected.se[1:], rtol=1e-8)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("options", [*SOLVERS, {"weights": np.arange(100_000) % 7}])
+def test_a_change_to_X_is_noticed(family, options):
+    X, y = sample()
+    fit = glmlib.fit(X, y, family, **options)
+    X[12_345, 3] += 1
+    with pytest.raises(ValueError, match="changed in place"):
+        fit.summary()
+
+
+def test_a_change_to_a_row_of_weight_zero_does_not_reach_the_fit():
+    X, y = sample()
+    fit = glmlib.fit(X, y, weights=np.arange(len(X)))
+    expected, X[0] = fit.predict(X[0]), 99
+    assert_allclose(fit.fitted[0], expected[0])
+
+
+def test_a_frame_may_lose_or_gain_columns_after_the_fit():
+    X, y = sample()
+    frame = mixed_frame(X)
+    fit = glmlib.fit(frame, y)
+    frame[0], frame["y"] = 0, y
+    del frame[5]
+    assert_allclose(pickle.loads(pickle.dumps(fit)).se, glmlib.fit(X, y).se)
+
+
+@pytest.mark.parametrize("container", [np.array, mixed_frame])
+@pytest.mark.parametrize("weights", [None, np.arange(100_000) % 7])
+def test_a_missing_value_is_named(container, weights):
+    X, y = sample()
+    X[54_321, 2] = np.nan
+    with pytest.raises(glmlib.DomainError, match=r"(x3|2) is nan in row 54321,"):
+        glmlib.fit(container(X), y, "poisson", weights=weights)
+
+
+def test_concurrent_fits_agree_and_leave_blas_as_it_was():
+    X, y = sample(200_000)
+    before = [library["num_threads"] for library in threadpool_info()]
+    with ThreadPoolExecutor(3) as pool:
+        fits = list(pool.map(lambda X: glmlib.fit(X, y, "poisson"), [X] * 3))
+    assert_array_equal(fits[0].theta, fits[2].theta)
+    assert [library["num_threads"] for library in threadpool_info()] == before
