@@ -54,7 +54,7 @@ def curvatures(model: Model, t: Array, z: Array, expected: bool = False) -> Arra
     surprise = 0.0 if expected else family.residual(t, eta) * eta_bend
     if not family.vector:
         return family.variance(eta) * eta_slope * eta_slope - surprise
-    curvature = family.variance(eta) * eta_slope[:, :, None] * eta_slope[:, None, :]
+    curvature = family.variance(eta) * eta_slope[..., :, None] * eta_slope[..., None, :]
     diagonal(curvature)[:] -= surprise
     return curvature
 
@@ -77,16 +77,17 @@ def total_cost(model: Model, t: Array, z: Array, weights: Array | None) -> float
     return np.inf if np.isnan(total) else float(total)
 
 
-def assemble_hessian(gram: Callable[[Array], Array], curvature: Array) -> Array:
+def assemble_hessian(gram: Callable[[Array], Array], curvature: Array, vector: bool) -> Array:
     """∇²J in the order of θ.ravel(), where gram(c) is Xᵀ·diag(c)·X."""
-    if curvature.ndim == 1:
+    if not vector:
         return gram(curvature)
-    parts = range(curvature.shape[1])
+    parts = range(curvature.shape[-1])
     blocks = {}
     for k, other in combinations_with_replacement(parts, 2):
-        blocks[k, other] = blocks[other, k] = gram(curvature[:, k, other])
+        blocks[k, other] = blocks[other, k] = gram(curvature[..., k, other])
     by_part = np.array([[blocks[k, other] for other in parts] for k in parts])
-    return by_part.transpose(2, 0, 3, 1).reshape(len(parts) * by_part.shape[2], -1)
+    size = len(parts) * by_part.shape[-1]
+    return np.einsum("kl...ij->...ikjl", by_part).reshape(*curvature.shape[:-3], size, size)
 
 
 # As functions of θ
@@ -152,7 +153,7 @@ def hessian(
     """∇²J(θ), or with `expected` the Fisher information. Canonically both are Xᵀ·diag(a″)·X."""
     rows = Examples(theta, X, y, family, link, weights, offset)
     curvature = weigh(curvatures(rows.model, rows.t, rows.z, expected), rows.weights)
-    return assemble_hessian(lambda c: (rows.X.T * c) @ rows.X, curvature)
+    return assemble_hessian(lambda c: (rows.X.T * c) @ rows.X, curvature, rows.model.family.vector)
 
 
 @np.errstate(all="ignore")

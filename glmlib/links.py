@@ -55,7 +55,7 @@ inverse = Link(
     link=lambda mu: 1 / mu,
     mean=lambda z: 1 / z,
     slope=lambda z: -1 / z**2,
-    bend=lambda z: 2 / z**3,
+    bend=lambda z: 2 / (z * z * z),
 )
 
 logit = Link(

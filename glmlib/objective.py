@@ -170,4 +170,5 @@ def row_curvatures(block: Objective, z: Array, expected: bool) -> Array:
 
 
 def _hessian(block: Objective, z: Array, expected: bool) -> Array:
-    return likelihood.assemble_hessian(block.design.gram, row_curvatures(block, z, expected))
+    curvatures = row_curvatures(block, z, expected)
+    return likelihood.assemble_hessian(block.design.gram, curvatures, block.model.family.vector)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from glmlib.arrays import Array
+from glmlib.arrays import Array, weigh
 from glmlib.blocks import Blocks, Plus
 from glmlib.design import Design
 from glmlib.errors import CollinearityError, listing
@@ -137,6 +137,18 @@ def choose_basis(
     if decorrelate or Inverse(root, np.vecdot(upper.T, upper.T)).inflation > 1e3:
         return Basis(centre, root * squared_shrink**0.5 / scale[:, None])
     return Basis(centre, np.diag(1 / scale))
+
+
+def row_leverages(design: Design, scales: Array | None = None) -> Array:
+    """The diagonal of the hat matrix, with each row times its scale. X must be well-conditioned."""
+
+    def scaled(rows: slice) -> Array:
+        return weigh(design.take(rows).dense(), None if scales is None else scales[rows])
+
+    tiles = design.tiles()
+    inverse = np.linalg.pinv(tiles.add_up(lambda rows: (X := scaled(rows)).T @ X), hermitian=True)
+    out = np.empty(design.shape[0])
+    return tiles.fill(out, lambda rows: np.vecdot((X := scaled(rows)) @ inverse, X))
 
 
 def add_up_dense(design: Design, term: Callable[[Array], Any], plus: Plus = add) -> Any:

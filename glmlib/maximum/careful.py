@@ -11,16 +11,15 @@ import numpy as np
 from glmlib import families
 from glmlib.arrays import Array
 from glmlib.errors import BoundaryError, ConvergenceError
-from glmlib.maximum import quick
+from glmlib.maximum import peaks, quick
 from glmlib.maximum.basis import Basis, choose_basis
 from glmlib.maximum.conditioning import invert_hessian
-from glmlib.maximum.safeguards import Newton, Run, largest_change
+from glmlib.maximum.safeguards import Run, patient_newton, runaway_z
 from glmlib.maximum.separation import moving_columns, no_finite_maximum, require_no_separation
-from glmlib.maximum.starts import guess_z, starting_points, through_few_rows, typical_response
+from glmlib.maximum.starts import guess_z, starting_points, typical_response
+from glmlib.maximum.unbounded import runaway_rows
 from glmlib.objective import Objective, Point
 from glmlib.tables import Labels
-
-_MAX_STEPS = 300
 
 
 def maximise(
@@ -29,38 +28,25 @@ def maximise(
     """The maximum, in the basis that comes with it."""
     basis = choose_basis(original.design, intercept, labels.columns, original.penalty, decorrelate)
     objective = basis.express(original)
-    if run := quick.maximise(objective):
+    model = objective.model
+    if model.convex and (run := quick.maximise(objective)):
         return run, basis
-    require_no_separation(original, labels, intercept)
-    if len(edge := quick.edge_rows(objective)):
-        return _from_inside(objective, edge, basis, labels), basis
-
-    starts = starting_points(objective, (0.0, 0.8, 0.999))
-    if objective.model.convex:  # There is one maximum; otherwise there may be several.
-        starts = [min(starts, key=lambda point: point.cost)]
-    else:
-        starts += through_few_rows(objective)
-    runs = [_newton(start) for start in starts]
-    if objective.model.family is families.dirichlet:
-        # One far row, fitted exactly, can make this likelihood unbounded. The estimate is then
-        # the interior maximum, if there is one, as it is for a mixture.
-        runs = [run for run in runs if run.converged] or runs
-    run = min(runs, key=_rank)
-    if not (objective.model.convex or objective.model.bounded):
-        _require_no_runaway(run, original, basis, labels, intercept)
+    if model.family is families.dirichlet and objective.penalty is None:
+        _require_bounded(objective, original, basis, labels, intercept)
+    edge = quick.edge_rows(objective)
+    if model.convex or len(edge) or not (run := quick.climb(objective)):
+        require_no_separation(original, labels, intercept)
+        if len(edge):
+            return _from_inside(objective, edge, basis, labels), basis
+        starts = starting_points(objective, (0.0, 0.8, 0.999))
+        run = patient_newton(min(starts, key=lambda point: point.cost))
+    if not model.convex:
+        run = peaks.highest(run, labels)
+        if not model.bounded:
+            _require_no_runaway(run, original, basis, labels, intercept)
     if not run.converged:
         raise _no_convergence(run)
     return run, basis
-
-
-def _newton(start: Point, max_steps: int = _MAX_STEPS) -> Run:
-    return Newton(largest_change, patient=True).run(start, max_steps)
-
-
-def _rank(run: Run) -> float:
-    """The cost, with ties going to a run that converged."""
-    cost = run.objective.at(run.theta).cost
-    return cost - 1e-9 * abs(cost) * run.converged
 
 
 def _no_convergence(run: Run) -> ConvergenceError:
@@ -68,6 +54,23 @@ def _no_convergence(run: Run) -> ConvergenceError:
         f"Newton's method had not settled after {run.steps} steps: rounding hides the maximum. "
         "Look for extreme values in X, y, the weights and the offset, or use a larger l2."
     )
+
+
+def _too_precise(rows: Array, labels: Labels) -> ConvergenceError:
+    return ConvergenceError(
+        f"The likelihood is still rising as α passes 10¹¹ in {labels.phrase(rows)}, whose shares "
+        "it fits exactly, and there rounding hides the maximum. Use fewer columns or a larger l2, "
+        "or tame the extreme values in X.",
+        rows=labels.rows(rows),
+    )
+
+
+def _require_bounded(
+    objective: Objective, original: Objective, basis: Basis, labels: Labels, intercept: bool
+) -> None:
+    if found := runaway_rows(objective):
+        columns = moving_columns(original.design, basis.restore(found[0]), intercept, 0.1)
+        raise no_finite_maximum(columns, found[1], labels, intercept)
 
 
 def _require_no_runaway(
@@ -83,7 +86,9 @@ def _require_no_runaway(
         return
     link, z = objective.model.link, objective.z(run.theta)
     if objective.model.family is families.dirichlet:
-        far = z.max(axis=1) > np.log(1e11)
+        far = z.max(axis=1) > runaway_z(objective)
+        if 0 < far.sum() <= objective.columns and not far.all():  # too few to go on for ever
+            raise _too_precise(np.flatnonzero(far), labels)
     else:
         far = np.abs(link.mean(z) / link.mean(guess_z(objective, 0.0)(objective))) < 1e-6
     X = objective.design.dense()
@@ -108,9 +113,10 @@ def _from_inside(objective: Objective, edge: Array, basis: Basis, labels: Labels
     room = []
     for nudge in (1e-1, 1e-3, 1e-5, 1e-7, 1e-9):
         nudged = replace(objective, t=objective.t + nudge * (typical - objective.t))
-        theta = _newton(nudged.at(theta)).theta
+        run = patient_newton(nudged.at(theta))
+        theta = (run if model.convex or nudge != 1e-5 else peaks.highest(run, labels)).theta
         room.append(model.room(objective.z(theta))[edge])
-    run = _newton(objective.at(theta), 30)
+    run = patient_newton(objective.at(theta), 30)
     end = objective.at(run.theta)
     inside = model.room(end.z)[edge].min() > 1e-12 * objective.z_unit
     flat = inside and _is_flat(end)

@@ -51,7 +51,7 @@ class Survey:
 
 
 def survey(original: Objective, labels: Labels, intercept: bool, standardise: bool) -> Survey:
-    found, stride = None, quick.sample_stride(original)
+    found, stride = None, quick.sample_stride(original) if original.model.convex else 1
     if stride > 1:
         with suppress(GLMError):  # The rows left out may put it right.
             found = careful.maximise(original.thinned(stride), labels, intercept, decorrelate=True)

@@ -12,6 +12,7 @@ import numpy as np
 from glmlib.arrays import Array
 from glmlib.blocks import holds
 from glmlib.maximum.conditioning import WELL_CONDITIONED, Inverse
+from glmlib.maximum.rivalry import stands_alone
 from glmlib.maximum.safeguards import TOLERANCE, Newton, Run
 from glmlib.maximum.starts import guess_z, project
 from glmlib.objective import Objective, Point
@@ -28,13 +29,15 @@ def maximise(objective: Objective) -> Run | None:
     model = objective.model
     if model.least_squares:
         return _least_squares(objective)
-    # A small sample may have several local maxima, or a ridge of them that ends on an edge.
-    if (
-        objective.small
-        and not model.family.vector
-        and (not model.convex or len(edge_rows(objective)))
-    ):
+    # On few rows, the maximum may lie on a ridge that ends on an edge.
+    if (objective.small or not model.convex) and len(edge_rows(objective)):
         return None
+    run = climb(objective)
+    return run if run and (model.convex or stands_alone(objective.at(run.theta))) else None
+
+
+def climb(objective: Objective) -> Run | None:
+    """A peak of the likelihood, or None."""
     found = _climb(objective, TOLERANCE)
     return found[0] if found else None
 

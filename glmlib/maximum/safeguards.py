@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from glmlib import solvers
+from glmlib import families, solvers
 from glmlib.arrays import Array
 from glmlib.maximum.conditioning import Inverse, by_cholesky, invert_hessian
 from glmlib.objective import Objective, Point
@@ -113,6 +113,25 @@ class Newton:
         # With a fresh Hessian the error is squared; with an old one it shrinks as it last did.
         rate = 10 * size if self.fresh else self.shrinkage or 1.0
         return size * rate <= self.tolerance
+
+
+def runaway_z(objective: Objective) -> float:
+    """The z beyond which a Dirichlet's α counts as infinite: its cost has few digits left."""
+    return np.log(1e11) if objective.model.family is families.dirichlet else np.inf
+
+
+def patient_newton(start: Point, max_steps: int = 300) -> Run:
+    return Newton(largest_change, patient=True).run(start, max_steps)
+
+
+def lowest(runs: list[Run]) -> Run:
+    """The run of least cost, with ties going to one that converged."""
+
+    def rank(run: Run) -> float:
+        cost = run.objective.at(run.theta).cost
+        return cost - 1e-9 * abs(cost) * run.converged
+
+    return min(runs, key=rank)
 
 
 def _plain_inverse(point: Point) -> Inverse | None:

@@ -16,8 +16,6 @@ from glmlib.objective import Objective, Point, row_curvatures
 ByRow = Callable[[Objective], Any]
 """From a block of rows to a value for each of them."""
 
-_FEW_ROWS, _TRIED, _KEPT = 200, 1000, 16
-
 
 @dataclass
 class Projection:
@@ -101,24 +99,6 @@ def starting_points(objective: Objective, trusts: tuple[float, ...]) -> list[Poi
             projections.append(project(objective, guess, partial(precision, guess)))
     points = [objective.at(projection.theta) for projection in projections if projection]
     return [point for point in points if np.isfinite(point.cost)] or [_any_valid_point(objective)]
-
-
-def through_few_rows(objective: Objective) -> list[Point]:
-    """The best of many θ that each fit a few rows exactly.
-
-    Where J is not convex, its lowest valley often lies by such a θ, far from any average.
-    """
-    rows, columns = objective.design.shape
-    if objective.t.ndim > 1 or not columns < rows <= _FEW_ROWS:
-        return []
-    X, target = objective.design.dense(), guess_z(objective, 0.999)(objective)
-    if objective.offset is not None:
-        target = target - objective.offset
-    order, rng = np.lexsort([*X.T, target]), np.random.default_rng(0)  # whatever the rows' order
-    chosen = np.unique(np.sort(rng.random((_TRIED, rows)).argsort()[:, :columns]), axis=0)
-    thetas = np.linalg.pinv(X[order[chosen]]) @ target[order[chosen], None]
-    points = [point for theta in thetas if np.isfinite((point := objective.at(theta[:, 0])).cost)]
-    return sorted(points, key=lambda point: point.cost)[:_KEPT]
 
 
 def _any_valid_point(objective: Objective) -> Point:

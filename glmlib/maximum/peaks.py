@@ -1,0 +1,156 @@
+"""Where ℓ need not be concave: from one of its peaks to the highest, or to a named error.
+
+No method can prove in reasonable time that a peak is the highest. Unless it clearly stands alone,
+`search` looks for others: briefly if none comes close, or else until it has long found none higher.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glmlib.arrays import Array, weigh
+from glmlib.errors import ConvergenceError
+from glmlib.maximum.basis import row_leverages
+from glmlib.maximum.rivalry import few_rows_compete, row_losses, stake, stands_alone
+from glmlib.maximum.safeguards import Run, lowest, patient_newton
+from glmlib.maximum.search import Search, Valley
+from glmlib.maximum.starts import starting_points
+from glmlib.objective import Objective, Point
+from glmlib.tables import Labels
+
+_FIRST_STARTS = 24
+_MOST_ROWS = 20_000
+
+
+def highest(run: Run, labels: Labels) -> Run:
+    """`run` is where Newton's method ended on this objective."""
+    objective = run.objective
+    point = objective.at(run.theta)
+    if run.converged and stands_alone(point):
+        return run
+    level = starting_points(objective, (0.0,))[0]
+    for _ in range(5):
+        narrow_peaks = few_rows_compete(point)  # which any row may spoil, so no sample will do
+        if narrow_peaks and objective.rows > _MOST_ROWS:
+            break
+        search = _prepare(point, level.theta, may_sample=not narrow_peaks)
+        sampled = search.objective.rows < objective.rows
+        own = search.explore(min(_FIRST_STARTS, _budget(search.objective)), run.theta)
+        settled = _settle(search, narrow_peaks)
+        # Where ℓ is still rising as rounding takes over, the highest peak cannot be told.
+        for theta in search.runaways[:3]:
+            if not (away := patient_newton(objective.at(theta), 30)).converged:
+                return away
+        if not (settled or sampled):
+            break
+        candidates = _contenders(search) if sampled else search.valleys[:1]
+        if candidates == [own] and run.converged:
+            return run
+        run = lowest([run, *(patient_newton(_valid(level, v.theta)) for v in candidates)])
+        before, point = point.cost, objective.at(run.theta)
+        # A new peak may lean on rows that the sample lacked, or call for a longer search.
+        moved = point.cost < before - search.swarm.resolution(before)
+        if not (moved and (sampled or (few_rows_compete(point) and not narrow_peaks))):
+            return run
+    raise _many_peaks(level, labels)
+
+
+def _prepare(point: Point, level: Array, may_sample: bool) -> Search:
+    """A search on all the rows, or on a sample that is weighted to stand for them."""
+    objective = point.objective
+    size = max(400, 20 * objective.size)
+    if may_sample and objective.rows > 1.5 * size:
+        chances = _chances(point, size)
+        rows = np.flatnonzero(np.random.default_rng(0).random(objective.rows) < chances)
+        copies = 1 / chances[rows]
+    else:
+        rows, copies = np.arange(objective.rows), np.ones(objective.rows)
+    sample = objective.take(rows, dense=True)
+    # Sorted, so that the starts do not depend on the order of the rows.
+    order = np.lexsort([*np.atleast_2d(sample.z(point.theta).T), *np.atleast_2d(sample.t.T)])
+    sample, copies = sample.take(order, dense=True), copies[order]
+    sample = replace(sample, weights=weigh(copies, sample.weights), penalty=objective.penalty)
+    return Search(sample, level, copies)
+
+
+def _chances(point: Point, size: int) -> Array:
+    """Of each row being sampled: the more it stands out, in its loss, x or z, the higher."""
+    objective = point.objective
+    chances = row_losses(point)
+    chances -= chances.min()
+    chances *= size / 4 / (chances.sum() or 1.0)
+    chances += size / 4 / objective.columns * row_leverages(objective.design, objective.weights)
+    chances += size / 2 / objective.rows
+    z = point.z if point.theta.ndim == 1 else point.z.sum(axis=1)
+    ends = np.argpartition(z, [size // 20, -size // 20])
+    chances[ends[: size // 20]] = chances[ends[-size // 20 :]] = 1
+    return np.minimum(chances, 1, out=chances)
+
+
+def _budget(sample: Objective) -> int:
+    """The descents that can be made in some ten seconds."""
+    parts = sample.size // sample.columns
+    return max(4, int(2e9 / (sample.rows * (600 * parts**2 + sample.size**2))))
+
+
+def _rivals(search: Search) -> list[Valley]:
+    """The lowest valley, and those that a few rows could bring level with it."""
+    best = search.valleys[0]
+    ceiling = best.cost + stake(search.losses(best.theta), search.objective.columns)
+    return [valley for valley in search.valleys if valley.cost <= ceiling]
+
+
+def _settle(search: Search, narrow_peaks: bool) -> bool:
+    """Search until one valley has long been the lowest, and was reached in several ways."""
+    if not search.valleys or (len(_rivals(search)) == 1 and not narrow_peaks):
+        return True
+    rows, columns = search.objective.design.shape
+    patience = columns * max(250, 12_000 // rows) if narrow_peaks else 100 + 30 * columns
+    budget = min(_budget(search.objective), 4 * patience)
+    while search.descents < budget and not search.runaways:
+        count = min(max(search.descents, 64), 256, 4 + budget - search.descents)
+        search.explore(count, search.valleys[0].theta)
+        confirmed = search.valleys[0].visits >= 3 or len(_rivals(search)) == 1
+        if confirmed and search.descents - search.found_at >= patience:
+            return True
+    # With many columns the budget runs out first. A valley that was never in doubt then stands.
+    unbeaten = not narrow_peaks and search.found_at <= _FIRST_STARTS
+    return len(_rivals(search)) == 1 or (unbeaten and search.valleys[0].visits >= 3)
+
+
+def _contenders(search: Search) -> list[Valley]:
+    """The valleys that may be the lowest on all the rows, given the error of sampling."""
+    if not search.valleys:
+        return []
+    best, rivals, copies = search.valleys[0], _rivals(search), search.copies
+    losses = search.losses(best.theta)
+
+    def within_error(valley: Valley) -> bool:
+        gaps = search.losses(valley.theta) - losses
+        gaps -= np.average(gaps, weights=copies - 1)
+        return valley.cost - best.cost <= 5 * np.sqrt((copies * (copies - 1)) @ (gaps * gaps))
+
+    return [v for v in search.valleys[:8] if v in rivals or within_error(v)]
+
+
+def _valid(level: Point, theta: Array) -> Point:
+    """θ, or a point near it on the way to `level`, if rows outside the sample rule it out."""
+    for share in (0.0, 1e-3, 1e-2, 0.1, 0.3, 0.6):
+        if (point := level.objective.at(theta + share * (level.theta - theta))).cost < np.inf:
+            return point
+    return level
+
+
+def _many_peaks(level: Point, labels: Labels) -> ConvergenceError:
+    rows, model = np.argsort(-row_losses(level))[:3], level.objective.model
+    advice = (
+        "Use fewer columns, or a larger l2."
+        if model.family.vector
+        else f"Or use the {model.family.canonical_link} link, under which there is only one peak."
+    )
+    return ConvergenceError(
+        f"Under the {model.link.name} link this likelihood has many peaks, each fitting a few rows "
+        "at the expense of the rest, and the search could not tell which is the highest. Check the "
+        f"most extreme y, in {labels.phrase(rows)}. {advice}",
+        rows=labels.rows(rows),
+    )
