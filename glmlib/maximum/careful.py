@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from glmlib import families
-from glmlib.arrays import Array
+from glmlib import families, links
+from glmlib.arrays import Array, weigh
 from glmlib.errors import BoundaryError, ConvergenceError
 from glmlib.maximum import peaks, quick
 from glmlib.maximum.basis import Basis, choose_basis
@@ -91,6 +91,12 @@ def _require_no_runaway(
             raise _too_precise(np.flatnonzero(far), labels)
     else:
         far = np.abs(link.mean(z) / link.mean(guess_z(objective, 0.0)(objective))) < 1e-6
+        # While these rows gain from a mean that is not 0, a peak lies short of infinity. The
+        # inverse link can give their means either sign.
+        gains = weigh(objective.t * link.mean(z), objective.weights)[far]
+        gain = abs(gains.sum()) if link is links.inverse else gains.sum()
+        if gain > 1e-3 * np.abs(gains).sum():
+            return
     X = objective.design.dense()
     if not far.any() or (run.converged and np.linalg.matrix_rank(X[~far]) == objective.columns):
         return

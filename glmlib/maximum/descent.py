@@ -241,10 +241,11 @@ def _diverged(alpha: float) -> ConvergenceError:
 
 def _require_same_maximum(plan: Survey, point: Point) -> None:
     """Where J is not convex, descent can settle in another dip than Newton's method found."""
-    if plan.stride > 1 or point.objective.model.convex:
+    if point.objective.model.convex:
         return
-    far = largest_change(plan.pilot, point.theta - plan.pilot.theta) > 1e-3
-    if far and abs(point.cost - plan.pilot.cost) > 0.02 * plan.dispersion:
+    gap = point.theta - plan.pilot.theta
+    squared_errors = gap.ravel() @ plan.pilot.hessian() @ gap.ravel()
+    if largest_change(plan.pilot, gap) > 1e-3 and squared_errors > 0.04 * plan.dispersion:
         raise ConvergenceError(
             "This likelihood has several local maxima, and gradient descent and Newton's method "
             'disagree. Use solver="newton", or the canonical link, under which there is only one.'

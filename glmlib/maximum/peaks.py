@@ -11,14 +11,20 @@ import numpy as np
 from glmlib.arrays import Array, weigh
 from glmlib.errors import ConvergenceError
 from glmlib.maximum.basis import row_leverages
-from glmlib.maximum.rivalry import few_rows_compete, row_losses, stake, stands_alone
+from glmlib.maximum.rivalry import (
+    few_rows_compete,
+    gives_up_on_most_rows,
+    row_losses,
+    stake,
+    stands_alone,
+)
 from glmlib.maximum.safeguards import Run, lowest, patient_newton
 from glmlib.maximum.search import Search, Valley
 from glmlib.maximum.starts import starting_points
 from glmlib.objective import Objective, Point
 from glmlib.tables import Labels
 
-_FIRST_STARTS = 24
+_FIRST_STARTS = 32
 _MOST_ROWS = 20_000
 
 
@@ -28,12 +34,13 @@ def highest(run: Run, labels: Labels) -> Run:
     point = objective.at(run.theta)
     if run.converged and stands_alone(point):
         return run
-    level = starting_points(objective, (0.0,))[0]
+    level, rugged = starting_points(objective, (0.0,))[0], False
     for _ in range(5):
-        narrow_peaks = few_rows_compete(point)  # which any row may spoil, so no sample will do
-        if narrow_peaks and objective.rows > _MOST_ROWS:
+        # Peaks that lean on a few rows can be made or spoilt by any row, so no sample will do.
+        narrow_peaks = few_rows_compete(point)
+        if (narrow_peaks or rugged) and objective.rows > _MOST_ROWS:
             break
-        search = _prepare(point, level.theta, may_sample=not narrow_peaks)
+        search = _prepare(point, level.theta, may_sample=not (narrow_peaks or rugged))
         sampled = search.objective.rows < objective.rows
         own = search.explore(min(_FIRST_STARTS, _budget(search.objective)), run.theta)
         settled = _settle(search, narrow_peaks)
@@ -41,18 +48,30 @@ def highest(run: Run, labels: Labels) -> Run:
         for theta in search.runaways[:3]:
             if not (away := patient_newton(objective.at(theta), 30)).converged:
                 return away
-        if not (settled or sampled):
+        if not sampled and not settled:
             break
-        candidates = _contenders(search) if sampled else search.valleys[:1]
-        if candidates == [own] and run.converged:
+        if not sampled and search.valleys[:1] == [own] and run.converged:
             return run
-        run = lowest([run, *(patient_newton(_valid(level, v.theta)) for v in candidates)])
+        valleys = _contenders(search) if sampled else search.valleys[:1]
+        runs = [run, *(patient_newton(_valid(level, valley.theta)) for valley in valleys)]
+        run = lowest(runs)
         before, point = point.cost, objective.at(run.theta)
-        # A new peak may lean on rows that the sample lacked, or call for a longer search.
         moved = point.cost < before - search.swarm.resolution(before)
-        if not (moved and (sampled or (few_rows_compete(point) and not narrow_peaks))):
+        if sampled:  # A new peak may lean on rows that the sample lacked.
+            costs = [objective.at(each.theta).cost for each in runs]
+            rugged = _count_rivals(point, costs) > (1 if objective.rows <= _MOST_ROWS else 2)
+            if not (moved or rugged):
+                return run
+        elif narrow_peaks or not (moved and few_rows_compete(point)):
             return run
     raise _many_peaks(level, labels)
+
+
+def _count_rivals(best: Point, costs: list[float]) -> int:
+    """How many clearly different costs, the best included, a few rows could bring level."""
+    within = stake(row_losses(best), best.objective.columns)
+    near = sorted(cost for cost in costs if cost <= best.cost + within)
+    return 1 + int(np.sum(np.diff(near) > 3e-4 * within))
 
 
 def _prepare(point: Point, level: Array, may_sample: bool) -> Search:
@@ -110,12 +129,24 @@ def _settle(search: Search, narrow_peaks: bool) -> bool:
     while search.descents < budget and not search.runaways:
         count = min(max(search.descents, 64), 256, 4 + budget - search.descents)
         search.explore(count, search.valleys[0].theta)
+        if narrow_peaks and _countless(search):
+            return False
         confirmed = search.valleys[0].visits >= 3 or len(_rivals(search)) == 1
         if confirmed and search.descents - search.found_at >= patience:
             return True
     # With many columns the budget runs out first. A valley that was never in doubt then stands.
     unbeaten = not narrow_peaks and search.found_at <= _FIRST_STARTS
     return len(_rivals(search)) == 1 or (unbeaten and search.valleys[0].visits >= 3)
+
+
+def _countless(search: Search) -> bool:
+    """Whether curves through a few rows lead, with so many ways to choose them that some hide."""
+    leader = search.objective.at(search.valleys[0].theta)
+    return (
+        search.objective.columns > 3
+        and _count_rivals(leader, [valley.cost for valley in search.valleys]) > 3
+        and gives_up_on_most_rows(leader)
+    )
 
 
 def _contenders(search: Search) -> list[Valley]:

@@ -82,6 +82,12 @@ def few_rows_compete(point: Point) -> bool:
     return at_zero.sum() - stake(at_zero, objective.columns) < ceiling
 
 
+def gives_up_on_most_rows(point: Point) -> bool:
+    """Whether a Gaussian's curve is much nearer to 0 than y is, in most of the rows."""
+    means = point.objective.model.link.mean(point.z)
+    return bool(np.median(np.abs(means)) < np.median(np.abs(point.objective.t)) / 2)
+
+
 def row_losses(point: Point) -> Array:
     """Each row's share of J."""
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
+from glmlib.maximum.basis import row_leverages
 from glmlib.maximum.safeguards import runaway_z
 from glmlib.maximum.starts import guess_z
 from glmlib.maximum.swarm import Swarm, solve_each
-from glmlib.objective import Objective
+from glmlib.objective import Objective, row_curvatures
 
 _STEPS_INSISTING, _STEPS_FREE = 25, 100
 
@@ -33,6 +34,7 @@ class Search:
         self.objective, self.level, self.copies = objective, level, copies
         self.swarm, self.rng = Swarm(objective), np.random.default_rng(0)
         self.ceiling = runaway_z(objective)
+        self.inverse_gram = np.linalg.pinv(objective.design.gram(None), hermitian=True)
         self.level_losses = self.losses(level)
         self.valleys: list[Valley] = []
         """The lowest first."""
@@ -95,14 +97,17 @@ class Search:
     def _choose(self, base: Array, count: int) -> Array:
         """For each start, a row for each column: the first row again where fewer are wanted.
 
-        They are mostly rows that `base` fits worst, with some that it gains most from.
+        They are mostly rows that `base` fits worst, or badly and with much sway over their own z.
+        Some are rows that it gains most from.
         """
         rng, (rows, columns) = self.rng, self.objective.design.shape
         losses, place = self.losses(base), np.arange(columns)
         # Some starts keep to the very worst rows, and others range over all of them.
         focus = 0.5 + 2 * np.sqrt(rng.random((count, 1)))
         ranks = (rows + 1) ** (rng.random((count, columns)) ** focus) - 1
-        worst = np.argsort(-losses, kind="stable")[np.minimum(ranks.astype(int), rows - 1)]
+        orders = np.argsort([-losses, (losses.min() - losses) * self._sway(base)], kind="stable")
+        by_sway = (rng.random((count, 1)) < 0.4).astype(int)
+        worst = orders[by_sway, np.minimum(ranks.astype(int), rows - 1)]
         new = rng.integers(1, columns + 1, (count, 1))
         if base is self.level:
             return np.where(place < new, worst, worst[:, :1])
@@ -111,6 +116,14 @@ class Search:
         kept = place >= rng.integers(0, columns + 1, (count, 1))
         kept &= rng.random(kept.shape) < 0.85
         return np.where(place < new, worst, np.where(kept, gainers, worst[:, :1]))
+
+    def _sway(self, base: Array) -> Array:
+        """Each row's leverage in the fit."""
+        objective, scales = self.objective, None
+        if self.swarm.parts == 1:
+            curvatures = row_curvatures(objective, objective.z(base), expected=True)
+            scales = np.nan_to_num(np.sqrt(curvatures / curvatures.max()))
+        return row_leverages(objective.design, scales) / self.copies
 
     def _drawn_to_rows(self, thetas: Array, chosen: Array) -> Array:
         """Where each θ goes when its chosen rows outweigh the others."""
@@ -137,8 +150,8 @@ class Search:
         exact = np.where(np.isfinite(exact), exact, guess_z(objective, 0.999)(objective))
         if objective.offset is not None:
             exact = exact - objective.offset
-        # The least change that does it, to `base` or to 0.
+        # The least change in z that does it, from `base` or from 0.
         X, origins = swarm.X[chosen], base * (rng.random((tried, 1)) < 0.5)
-        gaps = exact[chosen] - np.vecdot(X, origins[:, None])
-        thetas = origins + np.matmul(solve_each(X @ X.mT, gaps)[:, None], X)[:, 0]
+        gaps, ways = exact[chosen] - np.vecdot(X, origins[:, None]), X @ self.inverse_gram
+        thetas = origins + np.matmul(solve_each(ways @ X.mT, gaps)[:, None], ways)[:, 0]
         return thetas[np.resize(np.unique(swarm.costs(thetas), return_index=True)[1], count)]

@@ -6,6 +6,7 @@ only on rows that can be fitted exactly, and adds up to over twice as much there
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _STEPS = 40
 
 def runaway_rows(objective: Objective) -> tuple[Array, Array] | None:
     """Such a direction d, and the rows whose α it sends to infinity."""
+    objective, merged = _merge_repeats(objective)
     leverages = row_leverages(objective.design, objective.weights)
     # No row has more of Σ|s| than the largest leverage, and a few rows need 2/3 of it.
     if not objective.columns * leverages.max() > 2 / 3:
@@ -31,8 +33,19 @@ def runaway_rows(objective: Objective) -> tuple[Array, Array] | None:
         rows = np.flatnonzero(s > 1e-9 * s.max())
         misfit = X[rows] @ np.linalg.lstsq(X[rows], log_ratios[rows])[0] - log_ratios[rows]
         if np.abs(misfit).max() < 1e-9:
-            return np.linalg.lstsq(X, s)[0], rows
+            return np.linalg.lstsq(X, s)[0], np.flatnonzero(np.isin(merged, rows))
     return None
+
+
+def _merge_repeats(objective: Objective) -> tuple[Objective, Array]:
+    """Equal rows are fitted together, so they become one. Also returns where each row went."""
+    if not objective.small:
+        return objective, np.arange(objective.rows)
+    offset = [] if objective.offset is None else [objective.offset]
+    table = np.column_stack([objective.t, objective.design.dense(), *offset])
+    _, first, merged = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    weights = np.bincount(merged.ravel(), objective.weights).astype(float)
+    return replace(objective.take(first, dense=True), weights=weights), merged.ravel()
 
 
 def _candidates(X: Array, weights: Array, leverages: Array) -> Iterator[Array]:
