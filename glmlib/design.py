@@ -36,7 +36,9 @@ class Design:
     def of(cls, X: Matrix, ones: bool) -> "Design":
         """A small X is copied, column by column, which is the faster layout to compute with."""
         design = cls(X, ones, borrowed=True)
-        return design if X.shape[0] * X.shape[1] > BLOCK_ENTRIES else cls(design.dense(), False)
+        if X.shape[0] * X.shape[1] > BLOCK_ENTRIES:
+            return design
+        return cls(design.dense(), False, tile=2 * BLOCK_ENTRIES)
 
     def take(self, rows: slice | Array) -> "Design":
         """These rows. A slice copies nothing."""

@@ -58,7 +58,7 @@ def _no_convergence(run: Run) -> ConvergenceError:
 
 def _too_precise(rows: Array, labels: Labels) -> ConvergenceError:
     return ConvergenceError(
-        f"The likelihood is still rising as α passes 10¹¹ in {labels.phrase(rows)}, whose shares "
+        f"The likelihood is still rising as α nears 10¹¹ in {labels.phrase(rows)}, whose shares "
         "it fits exactly, and there rounding hides the maximum. Use fewer columns or a larger l2, "
         "or tame the extreme values in X.",
         rows=labels.rows(rows),
@@ -86,7 +86,8 @@ def _require_no_runaway(
         return
     link, z = objective.model.link, objective.z(run.theta)
     if objective.model.family is families.dirichlet:
-        far = z.max(axis=1) > runaway_z(objective)
+        # Rounding can stall a run a little short of the limit.
+        far = z.max(axis=1) > runaway_z(objective) - (0 if run.converged else np.log(100))
         if 0 < far.sum() <= objective.columns and not far.all():  # too few to go on for ever
             raise _too_precise(np.flatnonzero(far), labels)
     else:

@@ -71,14 +71,29 @@ def invert_hessian(point: Point, expected: bool = False) -> Inverse:
         return inverse
     if not expected and objective.model.chain:
         # Where J curves down, go downhill by as much as if it curved up.
-        root = invert_hessian(point, expected=True).root
-        if np.isfinite(relative := root.T @ hessian @ root).all():
+        fisher = invert_hessian(point, expected=True)
+        root, exact = fisher.root, False
+        if np.isfinite(relative := _relative_hessian(point, hessian, root)).all():
             bends, axes = np.linalg.eigh(relative)
             root = root @ axes / np.sqrt(np.maximum(np.abs(bends), 1e-3))
-        return Inverse(root, np.abs(hessian.diagonal()), exact=False)
+            exact = fisher.exact and bends[0] > 1e-3 and not objective.model.family.vector
+        return Inverse(root, np.abs(hessian.diagonal()), exact)
     floor = 1e-12 * hessian.diagonal() + 1e-30 * hessian.diagonal().max() + 1e-100
     inverse = by_cholesky(hessian + np.diag(floor))
     return replace(inverse or Inverse(np.full_like(hessian, np.nan), floor), exact=False)
+
+
+def _relative_hessian(point: Point, hessian: Array, root: Array) -> Array:
+    """rootᵀ·H·root. From the rows, it keeps the digits that an ill-conditioned H has lost."""
+    if point.theta.ndim > 1:
+        return root.T @ hessian @ root
+
+    def in_block(block: Objective, z: Array) -> Array:
+        X = block.design.dense() @ root
+        return (X.T * row_curvatures(block, z, False)) @ X
+
+    penalty = point.objective.penalty_rows() @ root
+    return point.add_up(in_block) + penalty.T @ penalty
 
 
 def triangle(*stacks: Array) -> Array:

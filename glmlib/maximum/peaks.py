@@ -4,13 +4,10 @@ No method can prove in reasonable time that a peak is the highest. Unless it cle
 `search` looks for others: briefly if none comes close, or else until it has long found none higher.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from glmlib.arrays import Array, weigh
+from glmlib.arrays import Array
 from glmlib.errors import ConvergenceError
-from glmlib.maximum.basis import row_leverages
 from glmlib.maximum.rivalry import (
     few_rows_compete,
     gives_up_on_most_rows,
@@ -19,6 +16,7 @@ from glmlib.maximum.rivalry import (
     stands_alone,
 )
 from glmlib.maximum.safeguards import Run, lowest, patient_newton
+from glmlib.maximum.sampling import stand_in
 from glmlib.maximum.search import Search, Valley
 from glmlib.maximum.starts import starting_points
 from glmlib.objective import Objective, Point
@@ -26,6 +24,8 @@ from glmlib.tables import Labels
 
 _FIRST_STARTS = 32
 _MOST_ROWS = 20_000
+_SAME_VALLEY = 3e-4
+"""A gap in cost, as a share of what a few rows could gain."""
 
 
 def highest(run: Run, labels: Labels) -> Run:
@@ -35,31 +35,32 @@ def highest(run: Run, labels: Labels) -> Run:
     if run.converged and stands_alone(point):
         return run
     level, rugged = starting_points(objective, (0.0,))[0], False
+    too_many = objective.rows > _MOST_ROWS
     for _ in range(5):
         # Peaks that lean on a few rows can be made or spoilt by any row, so no sample will do.
         narrow_peaks = few_rows_compete(point)
-        if (narrow_peaks or rugged) and objective.rows > _MOST_ROWS:
-            break
-        search = _prepare(point, level.theta, may_sample=not (narrow_peaks or rugged))
-        sampled = search.objective.rows < objective.rows
+        sample, copies = stand_in(point, may_sample=too_many or not (narrow_peaks or rugged))
+        search, sampled = Search(sample, level.theta, copies), sample.rows < objective.rows
         own = search.explore(min(_FIRST_STARTS, _budget(search.objective)), run.theta)
-        settled = _settle(search, narrow_peaks)
+        settled = _settle(search, narrow_peaks and not sampled)
         # Where ℓ is still rising as rounding takes over, the highest peak cannot be told.
         for theta in search.runaways[:3]:
             if not (away := patient_newton(objective.at(theta), 30)).converged:
                 return away
         if not sampled and not settled:
             break
-        if not sampled and search.valleys[:1] == [own] and run.converged:
+        if not sampled and _leaders(search) == [own] and run.converged:
             return run
-        valleys = _contenders(search) if sampled else search.valleys[:1]
-        runs = [run, *(patient_newton(_valid(level, valley.theta)) for valley in valleys)]
+        valleys = _contenders(search) if sampled else _leaders(search)[:4]
+        runs = [run, *(_follow(_valid(level, valley.theta), point) for valley in valleys)]
         run = lowest(runs)
         before, point = point.cost, objective.at(run.theta)
         moved = point.cost < before - search.swarm.resolution(before)
         if sampled:  # A new peak may lean on rows that the sample lacked.
             costs = [objective.at(each.theta).cost for each in runs]
-            rugged = _count_rivals(point, costs) > (1 if objective.rows <= _MOST_ROWS else 2)
+            rugged = _count_rivals(point, costs) > 1 + too_many
+            if too_many and not moved and (narrow_peaks or rugged):
+                break
             if not (moved or rugged):
                 return run
         elif narrow_peaks or not (moved and few_rows_compete(point)):
@@ -67,56 +68,47 @@ def highest(run: Run, labels: Labels) -> Run:
     raise _many_peaks(level, labels)
 
 
+def _follow(start: Point, known: Point) -> Run:
+    """Newton's method on all the rows, for as long as it gains on the known peak."""
+    objective, behind = start.objective, start.cost - known.cost
+    for _ in range(30):
+        run = patient_newton(start, 10)
+        start = objective.at(run.theta)
+        before, behind = behind, start.cost - known.cost
+        if run.converged or behind > max(0.8 * before, 0):
+            break
+    return run
+
+
 def _count_rivals(best: Point, costs: list[float]) -> int:
     """How many clearly different costs, the best included, a few rows could bring level."""
     within = stake(row_losses(best), best.objective.columns)
     near = sorted(cost for cost in costs if cost <= best.cost + within)
-    return 1 + int(np.sum(np.diff(near) > 3e-4 * within))
-
-
-def _prepare(point: Point, level: Array, may_sample: bool) -> Search:
-    """A search on all the rows, or on a sample that is weighted to stand for them."""
-    objective = point.objective
-    size = max(400, 20 * objective.size)
-    if may_sample and objective.rows > 1.5 * size:
-        chances = _chances(point, size)
-        rows = np.flatnonzero(np.random.default_rng(0).random(objective.rows) < chances)
-        copies = 1 / chances[rows]
-    else:
-        rows, copies = np.arange(objective.rows), np.ones(objective.rows)
-    sample = objective.take(rows, dense=True)
-    # Sorted, so that the starts do not depend on the order of the rows.
-    order = np.lexsort([*np.atleast_2d(sample.z(point.theta).T), *np.atleast_2d(sample.t.T)])
-    sample, copies = sample.take(order, dense=True), copies[order]
-    sample = replace(sample, weights=weigh(copies, sample.weights), penalty=objective.penalty)
-    return Search(sample, level, copies)
-
-
-def _chances(point: Point, size: int) -> Array:
-    """Of each row being sampled: the more it stands out, in its loss, x or z, the higher."""
-    objective = point.objective
-    chances = row_losses(point)
-    chances -= chances.min()
-    chances *= size / 4 / (chances.sum() or 1.0)
-    chances += size / 4 / objective.columns * row_leverages(objective.design, objective.weights)
-    chances += size / 2 / objective.rows
-    z = point.z if point.theta.ndim == 1 else point.z.sum(axis=1)
-    ends = np.argpartition(z, [size // 20, -size // 20])
-    chances[ends[: size // 20]] = chances[ends[-size // 20 :]] = 1
-    return np.minimum(chances, 1, out=chances)
+    return 1 + int(np.sum(np.diff(near) > _SAME_VALLEY * within))
 
 
 def _budget(sample: Objective) -> int:
     """The descents that can be made in some ten seconds."""
     parts = sample.size // sample.columns
-    return max(4, int(2e9 / (sample.rows * (600 * parts**2 + sample.size**2))))
+    return max(4, int(2e9 / (sample.rows * (600 * parts**2 + 4 * sample.size**2))))
 
 
-def _rivals(search: Search) -> list[Valley]:
+def _rivals(search: Search, share: float = 1.0) -> list[Valley]:
     """The lowest valley, and those that a few rows could bring level with it."""
+    if not search.valleys:
+        return []
     best = search.valleys[0]
-    ceiling = best.cost + stake(search.losses(best.theta), search.objective.columns)
+    ceiling = best.cost + share * stake(search.losses(best.theta), search.objective.columns)
     return [valley for valley in search.valleys if valley.cost <= ceiling]
+
+
+def _leaders(search: Search) -> list[Valley]:
+    """The lowest valley. In a very narrow one descents stall, and it is recorded many times."""
+    return _rivals(search, _SAME_VALLEY)
+
+
+def _visits(search: Search) -> int:
+    return sum(valley.visits for valley in _leaders(search))
 
 
 def _settle(search: Search, narrow_peaks: bool) -> bool:
@@ -131,12 +123,12 @@ def _settle(search: Search, narrow_peaks: bool) -> bool:
         search.explore(count, search.valleys[0].theta)
         if narrow_peaks and _countless(search):
             return False
-        confirmed = search.valleys[0].visits >= 3 or len(_rivals(search)) == 1
+        confirmed = _visits(search) >= 3 or _leaders(search) == _rivals(search)
         if confirmed and search.descents - search.found_at >= patience:
             return True
     # With many columns the budget runs out first. A valley that was never in doubt then stands.
     unbeaten = not narrow_peaks and search.found_at <= _FIRST_STARTS
-    return len(_rivals(search)) == 1 or (unbeaten and search.valleys[0].visits >= 3)
+    return _leaders(search) == _rivals(search) or (unbeaten and _visits(search) >= 3)
 
 
 def _countless(search: Search) -> bool:

@@ -1,13 +1,18 @@
 """Cheap signs of whether a peak of a likelihood that is not concave may have rivals."""
 
+from functools import partial
+from operator import add
+from typing import NamedTuple
+
 import numpy as np
 
 from glmlib import families, likelihood, links
 from glmlib.arrays import Array, diagonal, weigh
+from glmlib.maximum.basis import row_leverages
 from glmlib.maximum.conditioning import by_cholesky
-from glmlib.objective import Objective, Point
+from glmlib.objective import Objective, Point, row_curvatures
 
-# In simulations, every peak that had a higher one scored above 1.
+# Peaks that have a higher one score about 1 or more.
 _CALM = 0.6
 
 
@@ -25,48 +30,81 @@ def stands_alone(point: Point) -> bool:
 
 
 def unrest(point: Point) -> float:
-    """The curve in the residuals, plus how far a row, or a group of rows, could move a mean.
+    """The curve in the residuals, plus how far some rows could move a mean.
 
     The first is relative to the residuals' size, and the second to the mean itself.
     """
-    objective, model = point.objective, point.objective.model
+    objective = point.objective
     columns, parts = objective.columns, objective.size // objective.columns
     if not (information := by_cholesky(point.hessian(expected=True))):
         return np.inf
     root = information.root.reshape(columns, -1)
-    spread = root @ root.T / parts  # xᵀ·spread·x is the variance of z, at dispersion 1
-
-    def in_block(block: Objective, z: Array) -> tuple[Array, Array, Array]:
-        expected = likelihood.curvatures(model, block.t, z, expected=True)
-        residuals = likelihood.score_rule(model)(block.t, z)
-        if parts == 1:
-            residuals = (residuals / np.sqrt(expected))[:, None]
-            losses = likelihood.losses(model, block.t, z)
-            stretch = (model.link.slope(z) / model.link.mean(z)) ** 2  # (d log μ / dz)²
-        else:
-            residuals = residuals / np.sqrt(diagonal(expected))
-            losses, stretch = np.vecdot(residuals, residuals) / 2, np.ones(len(z))
-        design, losses = block.design, weigh(losses, block.weights)
-        weighted = weigh(residuals, block.weights)
-        grams = [design.gram(c) for c in (block.weights, losses * stretch, *weighted.T)]
-        count = len(z) if block.weights is None else block.weights.sum()
-        sums = np.append(np.vecdot(weighted.T, residuals.T), count)
-        variances = np.empty(len(z))
-        for rows in design.tiles().slices:
-            X = design.take(rows).dense()
-            variances[rows] = np.vecdot(X @ spread, X)
-        return np.array(grams), sums, np.array([(variances * stretch).max(), losses.max()])
-
-    grams, sums, largest = point.add_up(
-        in_block, lambda a, b: (a[0] + b[0], a[1] + b[1], np.maximum(a[2], b[2]))
-    )
-    plain = by_cholesky(grams[0])
-    if not (plain and np.isfinite(grams).all() and sums.all()):
+    spread = root @ root.T / parts
+    sums = point.add_up(partial(_moments, spread), _Moments.plus)
+    plain = by_cholesky(sums.gram)
+    if not (plain and all(np.isfinite(each).all() for each in sums) and sums.squares.all()):
         return np.inf
-    curves = np.linalg.eigvalsh(plain.root.T @ grams[2:] @ plain.root)
-    curve = (np.abs(curves).max(axis=1) / np.sqrt(sums[:-1] / sums[-1])).max()
-    pulls = np.linalg.eigvals(spread @ grams[1]).real
-    return curve + max(largest.prod(), pulls.max() - pulls.mean())
+    curves = np.abs(np.linalg.eigvalsh(plain.root.T @ sums.residual_grams @ plain.root))
+    curve = (curves.max(axis=1) / np.sqrt(sums.squares / sums.count)).max()
+
+    # Moving a mean by its own size costs 1/(2·variance). That may be paid for by fitting one row,
+    # by fitting a group, or by letting go of a group that holds the others off their trend.
+    pulls = np.sort(np.linalg.eigvals(spread @ sums.loss_gram).real)
+    group = pulls[-1] - pulls[:-1].sum() / max(columns - 1, 1)  # beyond what noise gives any way
+    trend = np.sum((plain.root.T @ sums.residual_sums) ** 2) / 2
+    pull = max(group, sums.largest_variance * max(sums.largest_loss, trend))
+    return curve + (2 if parts == 1 else 1) * pull
+
+
+class _Moments(NamedTuple):
+    """Sums over the rows. r is the standardised residual, one for each part."""
+
+    count: float
+    squares: Array
+    """Σ r²"""
+    residual_sums: Array
+    """Σ r·x"""
+    gram: Array
+    residual_grams: Array
+    """Σ r·xxᵀ"""
+    loss_gram: Array
+    """Σ loss·ggᵀ, where g is the gradient of log μ"""
+    largest_loss: float
+    largest_variance: float
+    """Of log μ, at dispersion 1."""
+
+    def plus(self, other: "_Moments") -> "_Moments":
+        return _Moments(*map(add, self[:-2], other[:-2]), *np.maximum(self[-2:], other[-2:]))
+
+
+def _moments(spread: Array, block: Objective, z: Array) -> _Moments:
+    """xᵀ·spread·x is the variance of z."""
+    model, design, weights = block.model, block.design, block.weights
+    expected = likelihood.curvatures(model, block.t, z, expected=True)
+    residuals = likelihood.score_rule(model)(block.t, z)
+    if z.ndim == 1:
+        residuals = (residuals / np.sqrt(expected))[:, None]
+        losses = likelihood.losses(model, block.t, z)
+        stretch = (model.link.slope(z) / model.link.mean(z)) ** 2
+    else:
+        residuals = residuals / np.sqrt(diagonal(expected))
+        losses, stretch = np.vecdot(residuals, residuals) / 2, np.ones(len(z))
+    losses, weighted = weigh(losses, weights), weigh(residuals, weights)
+
+    def largest_variance(rows: slice) -> float:
+        X = design.take(rows).dense()
+        return (np.vecdot(X @ spread, X) * stretch[rows]).max()
+
+    return _Moments(
+        count=len(z) if weights is None else weights.sum(),
+        squares=np.vecdot(weighted.T, residuals.T),
+        residual_sums=design.transposed_times(weighted),
+        gram=design.gram(weights),
+        residual_grams=np.array([design.gram(r) for r in weighted.T]),
+        loss_gram=design.gram(losses * stretch),
+        largest_loss=losses.max(),
+        largest_variance=design.tiles().add_up(largest_variance, np.maximum),
+    )
 
 
 def few_rows_compete(point: Point) -> bool:
@@ -95,6 +133,15 @@ def row_losses(point: Point) -> Array:
         return weigh(likelihood.losses(block.model, block.t, block.z(point.theta)), block.weights)
 
     return point.objective.by_row(in_block)
+
+
+def row_sways(point: Point) -> Array:
+    """How much say each row has in its own z: its leverage, given the curvatures."""
+    objective, scales = point.objective, None
+    if point.theta.ndim == 1:
+        scales = objective.by_row(lambda block: row_curvatures(block, block.z(point.theta), True))
+        scales = np.nan_to_num(np.sqrt(scales / scales.max()), copy=False)
+    return row_leverages(objective.design, scales)
 
 
 def stake(losses: Array, rows: int) -> float:

@@ -72,7 +72,8 @@ class Newton:
     def _solve(self, point: Point) -> Array:
         """H⁻¹∇J, with the last H for as long as that converges faster than a new one would."""
         objective = point.objective
-        good_enough = 1e-4 if objective.small else min(0.03 + objective.size / 600, 0.25)
+        cheap = objective.small and objective.rows * objective.size**2 < 1e6
+        good_enough = 1e-4 if cheap else min(0.03 + objective.size / 600, 0.25)
         self.fresh = self.inverse is None or self.patient or not self.shrinkage < good_enough
         if self.fresh:
             self.inverse = invert_hessian(point) if self.patient else _plain_inverse(point)

@@ -10,11 +10,11 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
-from glmlib.maximum.basis import row_leverages
+from glmlib.maximum.rivalry import row_sways
 from glmlib.maximum.safeguards import runaway_z
 from glmlib.maximum.starts import guess_z
 from glmlib.maximum.swarm import Swarm, solve_each
-from glmlib.objective import Objective, row_curvatures
+from glmlib.objective import Objective
 
 _STEPS_INSISTING, _STEPS_FREE = 25, 100
 
@@ -105,7 +105,8 @@ class Search:
         # Some starts keep to the very worst rows, and others range over all of them.
         focus = 0.5 + 2 * np.sqrt(rng.random((count, 1)))
         ranks = (rows + 1) ** (rng.random((count, columns)) ** focus) - 1
-        orders = np.argsort([-losses, (losses.min() - losses) * self._sway(base)], kind="stable")
+        sways = row_sways(self.objective.at(base)) / self.copies
+        orders = np.argsort([-losses, (losses.min() - losses) * sways], kind="stable")
         by_sway = (rng.random((count, 1)) < 0.4).astype(int)
         worst = orders[by_sway, np.minimum(ranks.astype(int), rows - 1)]
         new = rng.integers(1, columns + 1, (count, 1))
@@ -116,14 +117,6 @@ class Search:
         kept = place >= rng.integers(0, columns + 1, (count, 1))
         kept &= rng.random(kept.shape) < 0.85
         return np.where(place < new, worst, np.where(kept, gainers, worst[:, :1]))
-
-    def _sway(self, base: Array) -> Array:
-        """Each row's leverage in the fit."""
-        objective, scales = self.objective, None
-        if self.swarm.parts == 1:
-            curvatures = row_curvatures(objective, objective.z(base), expected=True)
-            scales = np.nan_to_num(np.sqrt(curvatures / curvatures.max()))
-        return row_leverages(objective.design, scales) / self.copies
 
     def _drawn_to_rows(self, thetas: Array, chosen: Array) -> Array:
         """Where each θ goes when its chosen rows outweigh the others."""

@@ -15,15 +15,17 @@ from glmlib.maximum.basis import row_leverages
 from glmlib.maximum.swarm import solve_each
 from glmlib.objective import Objective
 
-_STEPS = 40
+_ROUNDS, _STEPS = 12, 40
+_NEEDED = 2 / 3
+"""The share of Σ|s| that must be positive."""
 
 
 def runaway_rows(objective: Objective) -> tuple[Array, Array] | None:
     """Such a direction d, and the rows whose α it sends to infinity."""
     objective, merged = _merge_repeats(objective)
     leverages = row_leverages(objective.design, objective.weights)
-    # No row has more of Σ|s| than the largest leverage, and a few rows need 2/3 of it.
-    if not objective.columns * leverages.max() > 2 / 3:
+    # No row has more of Σ|s| than the largest leverage.
+    if not objective.columns * leverages.max() > _NEEDED:
         return None
     X = objective.design.dense()
     weights = np.ones(len(X)) if objective.weights is None else objective.weights
@@ -49,23 +51,35 @@ def _merge_repeats(objective: Objective) -> tuple[Objective, Array]:
 
 
 def _candidates(X: Array, weights: Array, leverages: Array) -> Iterator[Array]:
-    """Vectors s = Xd that are positive on few rows, and add up to enough there.
-
-    Each try sets out from a row of high leverage. It then takes turns to pick the rows on top, and
-    to flatten all the others by reweighted least squares.
-    """
-    rows, columns = X.shape
+    """Vectors s = Xd that are positive on few rows, and add up to enough there."""
     Q, rng = np.linalg.qr(X)[0], np.random.default_rng(0)
-    half = int(np.clip(2**17 // X.size, 1, 48))
-    first = np.resize(np.argsort(-leverages)[:half], half)
-    s = np.vstack([Q[first], Q[first] + Q[rng.integers(0, rows, half)]]) @ Q.T
+    tries = int(np.clip(2**18 // X.size, 2, 96))
+    directions = Q[np.resize(np.argsort(-leverages)[: tries // 2], tries)]
+    directions[tries // 2 :] += Q[rng.integers(0, len(X), tries - tries // 2)]
+    for _ in range(_ROUNDS):
+        best = 0.0
+        for s in _sharpen(Q, weights, directions @ Q.T, rng):
+            shares = np.nan_to_num(np.maximum(s, 0) @ weights)
+            yield from s[shares > _NEEDED + 1e-9]
+            best = max(best, shares.max())
+        if best < _NEEDED * 2 / 3:  # too far short to be worth more tries
+            return
+        directions = rng.normal(size=directions.shape)
+
+
+def _sharpen(Q: Array, weights: Array, s: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Take turns to pick the rows on top, and to flatten the others by reweighted least squares.
+
+    Q is an orthonormal basis of the columns. Each s is yielded with Σ w|s| = 1.
+    """
+    rows, columns = Q.shape
     on_top = rng.integers(1, 3 * columns, (len(s), 1)).clip(max=min(columns, rows - 1))
     constant = Q @ Q.sum(axis=0)
     for step in range(_STEPS):
         cut = -np.take_along_axis(np.sort(-s, axis=1), on_top, axis=1)
         top, s = s > cut, s - cut * constant
         s /= np.abs(s) @ weights[:, None]
-        yield from s[np.maximum(s, 0) @ weights > 2 / 3 + 1e-9]
+        yield s
         softness = 0.3 * 0.8**step / weights.sum()
         stiffness = weights * np.where(top, 1e-6, 1 / (np.abs(s) + softness))
         s = solve_each((Q.T * stiffness[:, None]) @ Q, (top * weights) @ Q) @ Q.T
