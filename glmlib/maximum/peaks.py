@@ -128,7 +128,8 @@ def _settle(search: Search, narrow_peaks: bool) -> bool:
             return True
     # With many columns the budget runs out first. A valley that was never in doubt then stands.
     unbeaten = not narrow_peaks and search.found_at <= _FIRST_STARTS
-    return _leaders(search) == _rivals(search) or (unbeaten and _visits(search) >= 3)
+    visits = min(3, search.descents // 10)
+    return _leaders(search) == _rivals(search) or (unbeaten and _visits(search) >= visits)
 
 
 def _countless(search: Search) -> bool:

@@ -45,7 +45,7 @@ def unrest(point: Point) -> float:
     if not (plain and all(np.isfinite(each).all() for each in sums) and sums.squares.all()):
         return np.inf
     curves = np.abs(np.linalg.eigvalsh(plain.root.T @ sums.residual_grams @ plain.root))
-    curve = (curves.max(axis=1) / np.sqrt(sums.squares / sums.count)).max()
+    curve = (curves.max(axis=1) / np.sqrt(sums.squares / sums.rows)).max()
 
     # Moving a mean by its own size costs 1/(2·variance). That may be paid for by fitting one row,
     # by fitting a group, or by letting go of a group that holds the others off their trend.
@@ -59,7 +59,7 @@ def unrest(point: Point) -> float:
 class _Moments(NamedTuple):
     """Sums over the rows. r is the standardised residual, one for each part."""
 
-    count: float
+    rows: float
     squares: Array
     """Σ r²"""
     residual_sums: Array
@@ -96,7 +96,7 @@ def _moments(spread: Array, block: Objective, z: Array) -> _Moments:
         return (np.vecdot(X @ spread, X) * stretch[rows]).max()
 
     return _Moments(
-        count=len(z) if weights is None else weights.sum(),
+        rows=len(z) if weights is None else weights.sum(),
         squares=np.vecdot(weighted.T, residuals.T),
         residual_sums=design.transposed_times(weighted),
         gram=design.gram(weights),

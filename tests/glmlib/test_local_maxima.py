@@ -116,10 +116,10 @@ def test_one_row_among_thousands_can_make_the_highest_peak(place):
 def test_a_peak_held_by_a_few_rows_does_not_pass_for_the_only_one(copies):
     rng = np.random.default_rng(0)
     x = np.append(rng.uniform(0, 3, 50_000), [-0.6] * copies)
-    t = np.append(rng.gamma(20, (0.78 + x[:-copies]) / 20), [1e-3] * copies)
+    t = np.append(rng.gamma(20, (0.78 + x[:-copies]) / 20), [1e-5] * copies)
     objective = Objective(get_model("gamma", "identity"), Design.of(x[:, None], True), t)
-    held = patient_newton(objective.at(np.array([0.661, 1.1])))
-    assert held.converged and held.theta @ [1, -0.6] < 2e-3
+    held = patient_newton(objective.at(np.array([0.66001, 1.1])))
+    assert held.converged and held.theta @ [1, -0.6] < 2e-5
     assert not stands_alone(objective.at(held.theta))
 
 
