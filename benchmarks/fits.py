@@ -128,7 +128,7 @@ def newton(max_rows: int, seed: int) -> Iterator[Row]:
                 ms(theirs),
                 f"{ratios[-1]:.1f}x",
                 f"{error(theta, exact):.0e}",
-                f"{memory:.2f}" if X.nbytes > 1e7 else "",
+                f"{memory:.2f}" if X.nbytes > 2**21 else "",
             ]
     yield ["**Geometric mean**", *[""] * 5, f"**{statistics.geometric_mean(ratios):.1f}x**", "", ""]
     yield ["**Lowest**", *[""] * 5, f"**{min(ratios):.1f}x**", "", ""]
