@@ -23,6 +23,7 @@ from glmlib.objective import Objective, Point
 from glmlib.tables import Labels
 
 _FIRST_STARTS = 32
+_STINT = 10
 _MOST_ROWS = 20_000
 _SAME_VALLEY = 3e-4
 """A gap in cost, as a share of what a few rows could gain."""
@@ -72,10 +73,11 @@ def _follow(start: Point, known: Point) -> Run:
     """Newton's method on all the rows, for as long as it gains on the known peak."""
     objective, behind = start.objective, start.cost - known.cost
     for _ in range(30):
-        run = patient_newton(start, 10)
+        run = patient_newton(start, _STINT)
         start = objective.at(run.theta)
         before, behind = behind, start.cost - known.cost
-        if run.converged or behind > max(0.8 * before, 0):
+        stalled = run.steps <= _STINT
+        if run.converged or stalled or behind > max(0.8 * before, 0):
             break
     return run
 

@@ -78,6 +78,7 @@ class Swarm:
                 thetas[which[lower]] -= step[lower]
                 costs[which[lower]] = trial_costs[lower]
                 damping[which] = np.where(lower, damping[which] / 5, 3 * damping[which] + 0.3)
+                moving[which] &= damping[which] < 1e4  # or else it is up against overflow
                 if ceiling < np.inf:
                     moving[which] &= self.z(thetas[which]).max(axis=(1, 2)) <= ceiling
         return thetas
