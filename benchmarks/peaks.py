@@ -81,18 +81,25 @@ def cost(model: int, y: Array, z: Array) -> float:
 def descend(model: int, X: Array, y: Array, z: Array) -> float:
     """Newton's method without the negative curvatures, halving or doubling each step."""
     lowest, slopes, curvatures = cost(model, y, z), np.empty(len(y)), np.empty(len(y))
+    if lowest == np.inf:
+        return lowest
     for step in range(150):
         for i in range(len(y)):
             _, slopes[i], observed, expected = by_row(model, y[i], z[i])
             curvatures[i] = max(observed, expected if step < 6 else expected / 1000)
         hessian = (X.T * curvatures) @ X
-        if not (lowest < np.inf and np.isfinite(hessian).all()):
+        if not np.isfinite(hessian).all():
             break
         hessian += np.eye(len(hessian)) * (1e-14 * np.trace(hessian) + 1e-300)
         move, share = X @ np.linalg.solve(hessian, X.T @ slopes), 1.0
-        while share > 1e-12 and not (trial := cost(model, y, z - share * move)) < lowest:
+        trial = cost(model, y, z - move)
+        while share > 1e-12 and trial >= lowest:
             share /= 2
-        while 1 <= share < 64 and (further := cost(model, y, z - 2 * share * move)) < trial:
+            trial = cost(model, y, z - share * move)
+        while 1 <= share < 64:
+            further = cost(model, y, z - 2 * share * move)
+            if further >= trial:
+                break
             share, trial = 2 * share, further
         if not trial < lowest * (1 - 1e-9):
             return min(trial, lowest)
@@ -145,7 +152,7 @@ def run_case(seed: int) -> tuple[int, str, str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=2400)
+    parser.add_argument("--cases", type=int, default=1440)
     parser.add_argument("--seed", type=int, default=0, help="of the first case")
     arguments = parser.parse_args()
     counts: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
