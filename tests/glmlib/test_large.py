@@ -124,6 +124,17 @@ def test_a_missing_value_is_named(container, weights):
         glmlib.fit(container(X), y, "poisson", weights=weights)
 
 
+def test_sgd_makes_the_same_updates_when_other_threads_gather_its_rows():
+    pytest.importorskip("numba")
+    X, y = sample(250_000)
+    thetas = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            thetas.append(glmlib.fit(X, y, "poisson", solver="sgd", epochs=2).theta)
+    assert_allclose(*thetas, atol=1e-10)
+    assert_allclose(thetas[0], glmlib.fit(X, y, "poisson").theta, atol=0.01)
+
+
 def test_concurrent_fits_agree_and_leave_blas_as_it_was():
     X, y = sample(200_000)
     before = [library["num_threads"] for library in threadpool_info()]
