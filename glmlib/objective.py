@@ -31,9 +31,9 @@ class Objective:
     def __post_init__(self) -> None:
         self.rows, self.columns = self.design.shape
         self.shape = (self.columns, *self.t.shape[1:])
-        parts = self.t.size // self.rows
-        self.size = self.columns * parts
-        self.blocks = self.design.blocks(parts)
+        self.parts = self.t.size // self.rows
+        self.size = self.columns * self.parts
+        self.blocks = self.design.blocks(self.parts)
         self.small = len(self.blocks.slices) == 1 and not self.design.borrowed
 
     def at(self, theta: Array) -> "Point":
@@ -41,15 +41,12 @@ class Objective:
 
     def take(self, rows: slice | Array, dense: bool = False) -> "Objective":
         """These rows alone, without the penalty: a block, or with `dense` a copy to keep."""
-        t, weights, offset = (
-            None if values is None else pick(values, rows)
-            for values in (self.t, self.weights, self.offset)
-        )
-        part = self.design.take(rows)
+        weights, offset = (None if v is None else v[rows] for v in (self.weights, self.offset))
+        part, t = self.design.take(rows), pick(self.t, rows)
         if dense:
             design = Design(part.dense(), False)
             return Objective(self.model, design, np.asfortranarray(t), weights, offset)
-        return Objective(self.model, part.loaded(), np.asarray(t), weights, offset)
+        return Objective(self.model, part.loaded(), t, weights, offset)
 
     def thinned(self, stride: int) -> "Objective":
         """Every `stride`-th row, with its share of the penalty: about J / stride."""
@@ -96,7 +93,7 @@ class Objective:
         """S as it acts on θ.ravel(); no rows if there is no penalty."""
         if self.penalty is None:
             return np.empty((0, self.size))
-        return np.kron(self.penalty, np.eye(self.size // self.columns))
+        return np.kron(self.penalty, np.eye(self.parts))
 
 
 class Point:

@@ -77,9 +77,7 @@ def survey(original: Objective, labels: Labels, intercept: bool, standardise: bo
 def _even_out(pilot: Point) -> Array | None:
     """A further change of columns, where a few rows hold nearly all of the curvature."""
     objective = pilot.objective
-    by_part = pilot.hessian(expected=True).reshape(
-        2 * (objective.columns, objective.size // objective.columns)
-    )
+    by_part = pilot.hessian(expected=True).reshape(2 * (objective.columns, objective.parts))
     by_column = np.trace(by_part, axis1=1, axis2=3)
     inverse = by_cholesky(by_column)
     return inverse.root if inverse and np.linalg.cond(by_column) > 30 else None

@@ -91,8 +91,7 @@ def _count_rivals(best: Point, costs: list[float]) -> int:
 
 def _budget(sample: Objective) -> int:
     """The descents that can be made in some ten seconds."""
-    parts = sample.size // sample.columns
-    return max(4, int(2e9 / (sample.rows * (600 * parts**2 + 4 * sample.size**2))))
+    return max(4, int(2e9 / (sample.rows * (600 * sample.parts**2 + 4 * sample.size**2))))
 
 
 def _rivals(search: Search, share: float = 1.0) -> list[Valley]:

@@ -35,7 +35,7 @@ def unrest(point: Point) -> float:
     The first is relative to the residuals' size, and the second to the mean itself.
     """
     objective = point.objective
-    columns, parts = objective.columns, objective.size // objective.columns
+    columns, parts = objective.columns, objective.parts
     if not (information := by_cholesky(point.hessian(expected=True))):
         return np.inf
     root = information.root.reshape(columns, -1)

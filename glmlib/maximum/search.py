@@ -1,4 +1,4 @@
-"""The search for the lowest valley of a J that is not convex, on a few hundred rows.
+"""The search for the lowest valley of a J that is not convex.
 
 J fails to be convex because a row's loss levels off once the fit has given up on it. Each valley is
 then one choice of the rows to fit. So every start insists on a few rows, and then lets go of them.
@@ -10,7 +10,7 @@ import numpy as np
 
 from glmlib import families
 from glmlib.arrays import Array
-from glmlib.maximum.rivalry import row_sways
+from glmlib.maximum.rivalry import row_losses, row_sways
 from glmlib.maximum.safeguards import runaway_z
 from glmlib.maximum.starts import guess_z
 from glmlib.maximum.swarm import Swarm, solve_each
@@ -44,7 +44,7 @@ class Search:
 
     def losses(self, theta: Array) -> Array:
         """Each row's own share of J."""
-        return self.swarm.losses(theta) / self.copies
+        return row_losses(self.objective.at(theta)) / self.copies
 
     def explore(self, count: int, known: Array) -> Valley | None:
         """Descend from `known` and from `count` starts. Returns the valley that `known` lies in.

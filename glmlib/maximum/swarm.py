@@ -23,7 +23,7 @@ class Swarm:
         self.objective, self.model, self.t = objective, objective.model, objective.t
         self.X = objective.design.dense()
         self.weights = np.ones(objective.rows) if objective.weights is None else objective.weights
-        self.parts = objective.size // objective.columns
+        self.parts = objective.parts
         penalty = objective.penalty_rows()
         self.stiffness = penalty.T @ penalty
         unit = objective.mean_size**2 if self.model.family is families.gaussian else 1.0
@@ -32,10 +32,6 @@ class Swarm:
     def z(self, thetas: Array) -> Array:
         z = thetas @ self.X.T if self.parts == 1 else self.X @ thetas
         return z if self.objective.offset is None else z + self.objective.offset
-
-    def losses(self, theta: Array) -> Array:
-        """Each row's share of J, at one θ."""
-        return self.weights * likelihood.losses(self.model, self.t, self.z(theta))
 
     def costs(self, thetas: Array) -> Array:
         groups = self._groups(len(thetas), 4)
