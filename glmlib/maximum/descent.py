@@ -154,12 +154,11 @@ def stochastic(
     sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
     updates = ceil(rows / batch_size)
     done = clock = streak = 0
-    gap, caution, order = np.inf, 1.0, np.arange(rows)
+    gap, caution = np.inf, 1.0
     limit = epochs or max(300, 400_000 // (updates + 20))
     while done < limit and caution > 1e-30:
-        rng.shuffle(order)
         alphas = Schedule(rate, decay, clock, 1 / caution)
-        trial = objective.at(_epoch(sweep, objective, point.theta, order, alphas))
+        trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
         trial_gap = _standard_errors_away(plan, trial)
         if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
             if alpha is not None:
