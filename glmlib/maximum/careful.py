@@ -31,7 +31,7 @@ def maximise(
     model = objective.model
     if model.convex and (run := quick.maximise(objective)):
         return run, basis
-    if model.family is families.dirichlet and objective.penalty is None:
+    if model.family is families.dirichlet and not model.convex and objective.penalty is None:
         _require_bounded(objective, original, basis, labels, intercept)
     edge = quick.edge_rows(objective)
     if model.convex or len(edge) or not (run := quick.climb(objective)):

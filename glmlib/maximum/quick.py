@@ -45,7 +45,7 @@ def climb(objective: Objective) -> Run | None:
 def edge_rows(objective: Objective) -> Array:
     """The rows that are best fitted by a z on the edge of its range."""
     model = objective.model
-    if not model.bounded:
+    if not model.bounded or model.family.vector:  # One row alone has no best vector of α.
         return np.empty(0, int)
     return np.flatnonzero(holds(lambda t: model.room(model.link.link(t)) == 0, objective.t))
 

@@ -168,6 +168,16 @@ def test_a_far_row_can_leave_a_dirichlet_without_a_maximum(copies):
     assert glmlib.fit(np.append(x, [1 + 2 / copies] * copies), y, "dirichlet").converged
 
 
+@pytest.mark.parametrize("origin", [0, 1e6])  # the quick way, and the careful one
+def test_under_the_canonical_link_a_far_row_leaves_a_dirichlet_its_maximum(origin):
+    x, y = shares(20)
+    x, y = np.append(x, 23), np.vstack([y, [0.3, 0.3, 0.4]])
+    fit = glmlib.fit(x + origin, y, "dirichlet", "canonical")
+    theta = [fit.theta[0] + origin * fit.theta[1], fit.theta[1]]
+    gradient = glmlib.gradient(theta, np.column_stack([x**0, x]), y, "dirichlet", "canonical")
+    assert_allclose(gradient, 0, atol=1e-6)
+
+
 def test_a_far_row_that_cannot_be_fitted_exactly_leaves_a_maximum():
     x, y = shares(20)
     y = np.vstack([y, [0.3, 0.3, 0.4], [0.2, 0.4, 0.4]])
