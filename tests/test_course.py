@@ -48,7 +48,7 @@ def test_the_course_is_complete():
 
 @each_assignment
 def test_the_audit_passes(name):
-    assert audit(COURSE, name, not confine.unavailable(), seeds=1) == []
+    assert audit(COURSE, name, not confine.unavailable(), seeds=1).faults == []
 
 
 @each_assignment

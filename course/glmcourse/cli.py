@@ -36,7 +36,9 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # jsonschema would spend over a second building this optional parser, which we never need.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # Collecting the libraries' objects at exit would take a tenth of a short command's time.
+    # Searching the libraries' objects for garbage, as they load and at exit, would take a quarter
+    # of a short command's time.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # names may not fit the terminal's encoding

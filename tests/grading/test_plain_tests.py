@@ -8,7 +8,7 @@ from support import Work, edit_source, failed, scores, submit
 from glmcourse.assignment.assignment import Assignment
 from glmcourse.assignment.handout import Handout
 from glmcourse.authoring import samples
-from glmcourse.authoring.audit import audit, kinds
+from glmcourse.authoring.audit import audit
 from glmcourse.course.limits import Limits
 from glmcourse.grading.prepare import prepare
 from glmcourse.judge import job as grading
@@ -93,7 +93,7 @@ def test_the_audit_reports_a_test_that_cannot_judge(course, test, fault):
     with edit_source(course) as source:
         del source.cells[source.index("task-1") :]
         source.add_exercise("double", "def double(x):\n    return 2 * x", test, 1)
-    assert fault in " ".join(audit(course, "mini", CONFINED, seeds=0))
+    assert fault in " ".join(audit(course, "mini", CONFINED, seeds=0).faults)
 
 
 def test_the_audit_reports_weak_declarations(course):
@@ -103,7 +103,7 @@ def test_the_audit_reports_weak_declarations(course):
             "@slope.mistake('Never seen.')\ndef really_right(f, x):\n    return (f(x + 0.01) - f(x - 0.01)) * 50\n"
             "@predict.alternative\ndef really_wrong(theta, X):\n    return X @ theta[::-1]\n"
         )
-    faults = " ".join(audit(course, "mini", CONFINED, seeds=1))
+    faults = " ".join(audit(course, "mini", CONFINED, seeds=1).faults)
     assert "`cost`: returning the visible check's values earns its points" in faults
     assert "`really_right` passes the hidden test" in faults
     assert "`really_wrong` fails `test_predict`" in faults
@@ -259,7 +259,8 @@ def test_each_kind_of_test_and_what_a_forged_pass_comes_to(course):
         ("c", "c = 41", "assert c == int(open('staff_only/key.txt').read())"),
         ("d", "d = 3", "import glmlib\nassert d == 3"),
     )
-    found = {name: kind.name for name, kind in kinds(course, "mini", CONFINED).items()}
+    kinds = audit(course, "mini", CONFINED, seeds=0).kinds
+    found = {name: kind.name for name, kind in kinds.items()}
     expected = {"a": "CONFIRMED", "b": "INSIDE", "c": "OUTSIDE", "d": "OUTSIDE", "cost": "DECLARED"}
     assert {name: found[f"test_{name}"] for name in expected} == expected
     cheat = {

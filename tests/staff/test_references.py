@@ -16,7 +16,7 @@ def test_each_cell_that_fails_and_each_missing_number_is_named(course):
     assert not list(references.faults(course, Assignment.read(course, "mini")))
     with edit_source(course) as source:
         source.delete("task-3", "slope", "test_slope")
-    faults = audit.audit(course, "mini", not confine.unavailable(), seeds=0)
+    faults = audit.audit(course, "mini", not confine.unavailable(), seeds=0).faults
     for words in ("inline') fails: it needs `slope`", "needs `steep`", "refers to Exercise 3"):
         assert sum(words in fault for fault in faults) == 1
     assert not any("later" in fault for fault in faults)

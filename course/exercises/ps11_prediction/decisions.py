@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from glmcourse.exercise import SIDE_RULES, Case, Formula, Function
 
@@ -105,7 +104,7 @@ def cell_by_cell(y: Array, h: Array, threshold: float) -> Any:
 
 auc = Function(
     "auc",
-    expected=lambda y, h: (stats.rankdata(h)[y == 1].mean() - (y.sum() + 1) / 2) / np.sum(y == 0),
+    expected=lambda y, h: np.mean(1 + np.sign(h[y == 1, None] - h[y == 0])) / 2,
     examples=[
         _scored([0, 1, 0, 1, 0], [0.1, 0.3, 0.4, 0.8, 0.2]),
         _scored([1, 0, 1, 0], [0.6, 0.6, 0.9, 0.2]),

@@ -1,11 +1,11 @@
 """Logistic regression with the L2 penalty, by hand and in scikit-learn."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import special
-from sklearn import linear_model
 
 import glmlib
 from glmcourse.exercise import SIDE_RULES, Case, EdgeCase, Function
@@ -161,9 +161,24 @@ def _samples(rng: np.random.Generator) -> Iterator[Case]:
     yield {"penalty": rng.uniform(4, 9), "features": features, "y": y}
 
 
+@dataclass
+class _Classifier:
+    """glmlib with scikit-learn's methods. That is slow to import, and only the mistakes need it."""
+
+    penalty: float
+
+    def fit(self, features: Array, y: Array) -> Any:
+        self._fit = glmlib.fit(features, y, "bernoulli", l2=self.penalty)
+        return self
+
+    def predict_proba(self, features: Array) -> Array:
+        h = self._fit.predict(features)
+        return np.column_stack([1 - h, h])
+
+
 sklearn_model = Function(
     "sklearn_model",
-    expected=lambda penalty: linear_model.LogisticRegression(C=1 / penalty, tol=1e-8),
+    expected=_Classifier,
     call="sklearn_model(penalty).fit(features, y).predict_proba(features)[:, 1]",
     examples=[
         _case(penalty=0.25, features=[[0.0], [1], [2], [4]], y=[0, 0, 1, 1]),
@@ -176,19 +191,27 @@ sklearn_model = Function(
 
 @sklearn_model.mistake("scikit-learn's C multiplies the loss, so a larger C means less penalty.")
 def penalty_for_c(penalty: float) -> Any:
+    from sklearn import linear_model
+
     return linear_model.LogisticRegression(C=penalty)
 
 
 @sklearn_model.mistake("This is the default, C = 1, whatever `penalty` is.")
 def default_c(penalty: float) -> Any:
+    from sklearn import linear_model
+
     return linear_model.LogisticRegression()
 
 
 @sklearn_model.mistake("The features have no column of ones, so the model must add the intercept.")
 def no_intercept(penalty: float) -> Any:
+    from sklearn import linear_model
+
     return linear_model.LogisticRegression(C=1 / penalty, fit_intercept=False)
 
 
 @sklearn_model.alternative
 def another_solver(penalty: float) -> Any:
+    from sklearn import linear_model
+
     return linear_model.LogisticRegression(C=penalty**-1, solver="newton-cholesky")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from glmcourse import hidden
 from glmcourse.assignment.assignment import Assignment
@@ -20,9 +21,6 @@ from glmkit.checking import sheet, values
 from glmkit.checking.assess import Finding, assess
 from glmkit.checking.spec import Spec
 
-SEEDS = 5
-"""Hidden seeds tried besides the course's own."""
-
 _PARROT = """
 def {name}(*arguments):
     from glmkit.checking import compare, values
@@ -35,32 +33,34 @@ def {name}(*arguments):
 """
 
 
-def audit(course: Course, assignment: str, confined: bool, seeds: int = SEEDS) -> list[str]:
-    """The faults found, each as a sentence."""
-    found: list[str] = []
+class Findings(NamedTuple):
+    faults: list[str]
+    """Each is a sentence."""
+    kinds: dict[str, Kind]
+    """How each test is judged, by its grade id."""
+
+
+def audit(course: Course, assignment: str, confined: bool, seeds: int) -> Findings:
+    faults: list[str] = []
+    kinds: dict[str, Kind] = {}
     try:
         source = Assignment.read(course, assignment)
-        found += references.faults(course, source)
-        found += _Audit(course, source, confined).faults(seeds)
+        faults += references.faults(course, source)
+        job = prepare(course, source, confined)
+        with grading.worker_for(job) as worker:
+            kinds = worker.kinds()
+        faults += _Audit(course, source, job).faults(seeds)
     except CourseError as error:
-        found.append(str(error))
-    return list(dict.fromkeys(found))
-
-
-def kinds(course: Course, assignment: str, confined: bool) -> dict[str, Kind]:
-    """How each test is judged, by its grade id."""
-    with grading.worker_for(
-        prepare(course, Assignment.read(course, assignment), confined)
-    ) as worker:
-        return worker.kinds()
+        faults.append(str(error))
+    return Findings(list(dict.fromkeys(faults)), kinds)
 
 
 class _Audit:
-    def __init__(self, course: Course, source: Assignment, confined: bool) -> None:
+    def __init__(self, course: Course, source: Assignment, job: grading.Job) -> None:
         self._handouts = source.handouts
         self._exercises = hidden.declared(course.exercises, source.name)
         self._public = sheet.loads(source.sheet_bytes(course).decode()).specs
-        self._job = prepare(course, source, confined)
+        self._job = job
         self._tests = {
             handout.prefix + test.id: (handout, test)
             for handout in self._handouts

@@ -2,11 +2,9 @@
 
 import functools
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 
 from glmcourse import commands
 from glmcourse.course.errors import CourseError
-from glmcourse.course.folder import Course
 from glmcourse.course.words import count
 
 
@@ -21,34 +19,22 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     course = commands.here()
     names = commands.chosen(course, arguments)
+    from glmcourse.authoring.audit import audit
     from glmcourse.grading import pool
 
     confined = not arguments.no_sandbox
-    calls = ((n, functools.partial(_audit, course, n, confined, arguments.seeds)) for n in names)
+    calls = ((n, functools.partial(audit, course, n, confined, arguments.seeds)) for n in names)
     failed = []
     with pool.local(min(len(names), pool.processors()) or 1) as workers:
         for name, future in workers.as_completed(calls):
             faults, kinds = future.result()
             print(f"{name}: {count(len(faults), 'fault') if faults else 'passed'}")
-            print("".join(f"  {line}\n" for line in kinds), end="")
+            for kind in dict.fromkeys(kinds.values()):
+                tests = [test for test in kinds if kinds[test] is kind]
+                print(f"  {kind.value}: {'every test' if tests == [*kinds] else ', '.join(tests)}")
             print("".join(f"  - {fault}\n" for fault in faults), end="")
             failed += [name] * bool(faults)
     if failed:
         raise CourseError(
             f"The audit failed for {', '.join(sorted(failed))}. Correct the faults above."
         )
-
-
-def _audit(course: Course, name: str, confined: bool, seeds: int) -> tuple[list[str], list[str]]:
-    """Its faults, and a line for each kind of test that it has."""
-    from glmcourse.authoring import audit
-
-    tests: dict[str, list[str]] = {}
-    with suppress(CourseError):  # it is among the faults
-        for test, kind in audit.kinds(course, name, confined).items():
-            tests.setdefault(kind.value, []).append(test)
-    lines = [
-        f"{kind}: {', '.join(names) if len(tests) > 1 else 'every test'}"
-        for kind, names in tests.items()
-    ]
-    return audit.audit(course, name, confined, seeds), lines

@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
     confined = not arguments.no_sandbox
     jobs = min(arguments.jobs or pool.processors(), len(students))
     if not arguments.scheduler:
-        warm.start_early(confined, course.notebooks(name), jobs)
+        warm.start_early(confined, jobs)
     from glmcourse import hidden
     from glmcourse.grading import batch
 

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
         raise CourseError(f"{arguments.path} does not exist.")
     from glmcourse.judge import warm
 
-    warm.start_early(not arguments.no_sandbox, course.notebooks(name))
+    warm.start_early(not arguments.no_sandbox)
     from glmcourse.assignment.assignment import Assignment
     from glmcourse.grading.prepare import prepare
     from glmcourse.grading.scoring import Score

@@ -19,7 +19,6 @@ SET_UP_START = "# @title Set-up: run this cell first. It holds the checks, figur
 SET_UP_END = "# End of the set-up."
 
 _HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS.*\n((?s:.*?))^.*END HIDDEN TESTS.*\n?", re.M)
-_IMPORT = re.compile(r"^(?:from \S+ )?import [^(;\n]+$", re.M)
 _SOLUTION_MARK = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.M)
 
 
@@ -112,15 +111,6 @@ def titles(notebook: Notebook) -> dict[str, str]:
         if name := grade_id(cell):
             found[name] = heading.replace("`", "") or name
     return found
-
-
-def provided_imports(notebook: Notebook) -> list[str]:
-    """The set-up's one-line imports whose names seem to be used by more than illustrations."""
-    code = [c for c in notebook["cells"] if c["cell_type"] == "code" and not is_illustration(c)]
-    used = set(re.findall(r"\w+", _IMPORT.sub("", "\n".join(map(text, code)))))
-    set_up = (cell for cell in code if not (is_solution(cell) or is_test(cell)))
-    lines = (line for cell in set_up for line in _IMPORT.findall(text(cell)))
-    return [line for line in lines if used & set(re.findall(r"(\w+)(?:,|$)", line))]
 
 
 def new_cell(kind: str, source: str, identifier: str) -> Cell:

@@ -36,11 +36,15 @@ class Grader:
     kinds: dict[str, Kind] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """A test that fails the solution is our fault, and must stop all grading."""
-        self.rebuilder, tests = Rebuilder(self.master), self.master.tests
+        self.rebuilder = Rebuilder(self.master)
         solved = notebooks.to_bytes(notebooks.solved(self.master.solution, self.master.release))
         entries = self.rebuilder.rebuild(reading.cells_of(solved)).entries
         self._solution = Program(self.master, entries)
+        self._preload(self._solution)
+
+    def check_solution(self) -> None:
+        """Find each test's kind. If the solution fails one, the fault is ours and grading stops."""
+        tests = self.master.tests
         for test in tests:
             plain = Kind.OUTSIDE if _STAFF_ONLY.search(test.script) else Kind.INSIDE
             self.kinds[test.id] = Kind.DECLARED if test.declared else plain
@@ -65,9 +69,7 @@ class Grader:
         self, program: Program, notebook: str = "", own: Mapping[str, bytes] = {}
     ) -> Iterator[Tester]:
         """For the `notebook` among the student's `own` files."""
-        provided = (step.statement for step in program.without_illustrations if not step.own)
-        self.server.preload(each.source for each in provided if each.kind == "import")
-        self.server.preload_for("".join(s.statement.source for s in program.steps if s.own))
+        self._preload(program)
         folder = PurePosixPath(notebook).parent
         # As in nbgrader, the assignment's files replace the student's copies.
         beside = {str(folder / name): content for name, content in self.files.items()}
@@ -90,6 +92,13 @@ class Grader:
         with closing(reference):
             readable = self.files | self.staff_files
             yield Tester(program, self.kinds, self.limits, readable, start, self.lenient)
+
+    def _preload(self, program: Program) -> None:
+        provided = (step.statement for step in program.without_illustrations if not step.own)
+        self.server.preload(
+            (statement.source for statement in provided if statement.kind == "import"),
+            "".join(step.statement.source for step in program.steps if step.own),
+        )
 
     def digests(self, program: Program) -> dict[str, str]:
         """By grade id, a digest of the work that a mark there is about."""

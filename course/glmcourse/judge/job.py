@@ -65,18 +65,17 @@ class Graded(NamedTuple):
 
 def grade(job: Job, files: dict[str, bytes]) -> Graded:
     """Raises `CourseError` for a fault of ours; nothing that a student does raises."""
+    whole, shown = Result(), {}
     with worker_for(job) as worker:
         try:
-            choices = worker.choose(files)
+            work = worker.read(files)
         except Unreadable as error:
             return Graded(Result(unreadable=str(error)), {})
-        whole, shown = Result(file=", ".join(c.file for c in choices if c.file)), {}
-        for part, grader, choice in zip(job.parts, worker.graders, choices, strict=True):
-            entries, repairs = choice.rebuilt.entries, choice.rebuilt.repairs
-            program = Program(grader.master, entries)
+        for part, grader, choice, program in work:
             with grader.tester(program, choice.file, files) as tester:
                 verdicts = judge(tester, grader.master.tests)
                 outputs = displayed(tester, verdicts)
+            entries, repairs = choice.rebuilt.entries, choice.rebuilt.repairs
             result = Result(
                 "", choice.file, repairs, verdicts, grader.digests(program), choice.notices
             )
@@ -87,21 +86,28 @@ def grade(job: Job, files: dict[str, bytes]) -> Graded:
             whole.work.update(work_in(grader.master.release, entries, part.prefix))
             whole.verdicts.update({part.prefix + name: v for name, v in verdicts.items()})
             whole.answers.update({part.prefix + name: a for name, a in result.answers.items()})
-        return Graded(whole, shown)
+    names = ", ".join(each.choice.file for each in work if each.choice.file)
+    return Graded(replace(whole, file=names), shown)
 
 
 def verdicts_on(job: Job, files: dict[str, bytes], answers: Names) -> dict[str, Verdict]:
     """For an audit: only of the tests that these answers can affect, or of all if none is named."""
+    found: dict[str, Verdict] = {}
     with worker_for(job) as worker:
-        found: dict[str, Verdict] = {}
-        for part, grader, choice in zip(
-            job.parts, worker.graders, worker.choose(files), strict=True
-        ):
-            program = Program(grader.master, choice.rebuilt.entries)
+        for part, grader, choice, program in worker.read(files):
             tests = [t for t in grader.master.tests if not answers or program.uses(t, answers)]
             with grader.tester(program, choice.file, files) as tester:
                 found |= {part.prefix + name: v for name, v in judge(tester, tests).items()}
-        return found
+    return found
+
+
+class PartOfWork(NamedTuple):
+    """The student's notebook for one part, ready to judge."""
+
+    part: Part
+    grader: Grader
+    choice: choosing.Choice
+    program: Program
 
 
 class Worker:
@@ -114,7 +120,6 @@ class Worker:
         self.origin = Path(self._declarations.name), job.seed
         write_tree(self.origin[0], job.declarations)
         hidden.ORIGIN.set(self.origin)
-        hidden.declared(self.origin[0], job.assignment)  # while the server warms
         masters = [
             Master(json.loads(part.solution), json.loads(part.release)) for part in job.parts
         ]
@@ -123,15 +128,19 @@ class Worker:
             Grader(part.name, master, server, job.limits, job.files, job.staff_files, lenient)
             for part, master in zip(job.parts, masters, strict=True)
         ]
+        for assignment, name, *_ in (call for m in masters for t in m.tests for call in t.declared):
+            hidden.hidden_spec(*self.origin, assignment, name)  # while the server imports
+        for grader in self.graders:
+            grader.check_solution()
 
     def kinds(self) -> dict[str, Kind]:
         pairs = zip(self.job.parts, self.graders, strict=True)
         return {part.prefix + name: kind for part, g in pairs for name, kind in g.kinds.items()}
 
-    def choose(self, files: dict[str, bytes]) -> list[choosing.Choice]:
+    def read(self, files: dict[str, bytes]) -> list[PartOfWork]:
         """A file for each notebook. Beside others that are there, a missing one counts as blank."""
-        choices, missing = [], []
-        for grader in self.graders:
+        work, missing = [], []
+        for part, grader in zip(self.job.parts, self.graders, strict=True):
             siblings = {g.name: g.master for g in self.graders if g is not grader}
             others = self.job.others | {n: reading.signature_of(m) for n, m in siblings.items()}
             own = {
@@ -140,14 +149,16 @@ class Worker:
                 if name not in self.job.files and PurePosixPath(name).stem not in siblings
             }
             try:
-                choices.append(choosing.choose(own, grader.name, grader.rebuilder, others))
+                choice = choosing.choose(own, grader.name, grader.rebuilder, others)
             except choosing.Missing as error:
                 missing.append(error)
                 blank = replace(grader.rebuilder.rebuild([]), repairs=[])
-                choices.append(choosing.Choice("", blank, [f"{grader.name}.ipynb was not found."]))
-        if len(missing) == len(choices):
+                choice = choosing.Choice("", blank, [f"{grader.name}.ipynb was not found."])
+            program = Program(grader.master, choice.rebuilt.entries)
+            work.append(PartOfWork(part, grader, choice, program))
+        if len(missing) == len(work):
             raise missing[0]
-        return choices
+        return work
 
 
 _idle: dict[int, list[Worker]] = {}

@@ -9,19 +9,19 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from glmcourse.course import notebooks
 from glmcourse.course.errors import CourseError
 from glmcourse.sandbox import confine, second_user
 
 _PROGRAM = """
-import json, sys
+import gc, json, sys
+gc.disable()  # all that it makes stays, so a search for garbage would only cost time
 sys.path[:], *arguments = json.loads(sys.argv.pop())
 from glmcourse.sandbox.server import main
 main(*arguments)
@@ -65,7 +65,7 @@ def require_confinement() -> None:
 class WarmServer:
     """Serves one judge, so no two submissions ever share its scratch folder."""
 
-    def __init__(self, confined: bool, imports: Sequence[str] = ()) -> None:
+    def __init__(self, confined: bool) -> None:
         if confined:
             require_confinement()
         self.root = Path(tempfile.mkdtemp(prefix="glmcourse-")).resolve()
@@ -74,7 +74,7 @@ class WarmServer:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         how, private = confine.method() if confined else None, _private_folders()
         path = [entry for entry in sys.path if Path(entry).is_absolute()]
-        arguments = [path, theirs.fileno(), str(self.root), how, private, imports]
+        arguments = [path, theirs.fileno(), str(self.root), how, private]
         environment = {
             name: value for name, value in os.environ.items() if name.startswith(_INHERITED)
         }
@@ -92,7 +92,7 @@ class WarmServer:
             )
         self.user = second_user.id_for(process.pid) if how == "second user" else None
         """Whom student code runs as, if not as the judge."""
-        self.confined, self._ready = confined, False
+        self.confined, self._importing = confined, False
         self._process, self._imported = psutil.Process(process.pid), set[str]()
         self.close = weakref.finalize(self, _close, os.getpid(), self._control, process, self.root)
 
@@ -102,17 +102,18 @@ class WarmServer:
             self.root.chmod(0o711)
             second_user.close(map(Path, [*folders, *_private_folders()]))
 
-    def preload_for(self, code: str) -> None:
-        """The slow libraries that this code seems to use."""
-        used = (name for name in _SLOW_MODULES if all(part in code for part in name.split(".")))
-        self.preload(f"import {name}" for name in used)
+    def preload(self, provided: Iterable[str], own_code: str) -> None:
+        """Have the server import, so that no fork has to. It does so while the judge goes on.
 
-    def preload(self, imports: Iterable[str]) -> None:
-        """Run import statements in the server, so that no fork has to. Never a student's text."""
-        new = sorted(set(imports) - self._imported)
-        if new or not self._ready:
-            self._imported.update(new)
-            self._request(["import", new], [])
+        It runs the `provided` import statements, and never a student's text: for `own_code` it
+        imports the slow libraries that the code seems to use.
+        """
+        used = (name for name in _SLOW_MODULES if all(part in own_code for part in name.split(".")))
+        new = {*provided, *(f"import {name}" for name in used)} - self._imported
+        if new or not self._imported:  # the first reply also says that the server is ready
+            self._imported |= new
+            self._send(["import", sorted(new)], [])
+            self._importing = True
 
     def start(
         self, channel: socket.socket, scratch: Path, folder: str, memory: int, file: int
@@ -120,22 +121,37 @@ class WarmServer:
         """Fork a process that talks on `channel`, with these limits in bytes; return its id."""
         if self.user:
             second_user.give(scratch, self.user)
+        self._finish_importing()
         limits = {"memory": memory + self._process.memory_info().vms, "file": file}
-        return self._request(["start", str(scratch), folder, limits], [channel.fileno()])
+        self._send(["start", str(scratch), folder, limits], [channel.fileno()])
+        return self._reply()
 
     def stop(self, pid: int) -> None:
-        self._request(["stop", pid], [])
+        self._send(["stop", pid], [])
+        self._reply()
 
     def written_elsewhere(self) -> list[Path]:
         """By student code, outside its scratch folder."""
         return list(second_user.left_behind(self.user)) if self.user else []
 
-    def _request(self, message: list[Any], descriptors: list[int]) -> int:
-        try:
-            if not self._ready:
-                self._ready = int(self._replies.readline()) == 0
+    def _finish_importing(self) -> None:
+        if self._importing:
+            self._importing = False
+            self._reply()
+
+    def _send(self, message: list[Any], descriptors: list[int]) -> None:
+        self._finish_importing()
+        with self._while_alive():
             socket.send_fds(self._control, [json.dumps(message).encode()], descriptors)
+
+    def _reply(self) -> int:
+        with self._while_alive():
             return int(self._replies.readline())
+
+    @contextmanager
+    def _while_alive(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, ValueError):
             self.close()
             self._log.seek(0)
@@ -149,10 +165,9 @@ class WarmServer:
 _early: list[WarmServer] = []
 
 
-def start_early(confined: bool, solutions: Iterable[Path], count: int = 1) -> None:
+def start_early(confined: bool, count: int = 1) -> None:
     """Start the next servers now, so that they import while this process does."""
-    imports = [line for path in solutions for line in _set_up(path)]
-    _early[:] = [WarmServer(confined, imports) for _ in range(count)]
+    _early[:] = [WarmServer(confined) for _ in range(count)]
 
 
 def keep_early(number: int) -> None:
@@ -167,13 +182,6 @@ def drop_early() -> None:
 
 def server_for(confined: bool) -> WarmServer:
     return _early.pop() if _early else WarmServer(confined)
-
-
-def _set_up(solution: Path) -> list[str]:
-    try:
-        return notebooks.provided_imports(json.loads(solution.read_bytes()))
-    except (ValueError, LookupError, TypeError):  # reading the assignment will say what is wrong
-        return []
 
 
 def _private_folders() -> list[str]:

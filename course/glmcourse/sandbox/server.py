@@ -26,9 +26,7 @@ from glmcourse.sandbox.warm_up import preload, warm_up
 _OPEN_FILES = 64
 
 
-def main(
-    descriptor: int, root: str, how: confine.Method | None, private: list[str], imports: list[str]
-) -> None:
+def main(descriptor: int, root: str, how: confine.Method | None, private: list[str]) -> None:
     """Serve until the judge goes. `private` lists the folders to hide, if it is confined."""
     control = socket.socket(fileno=descriptor)
     ipython = shell.start()
@@ -38,12 +36,9 @@ def main(
         confine.confine_server(how, Path(root), [*map(Path, private)])
     for name in [name for name in sys.modules if name.split(".")[0] in confine.PRIVATE_PACKAGES]:
         del sys.modules[name]
-    preload(imports)
-    gc.freeze()  # or each fork's first collection would copy every page
 
     running: set[int] = set()
     with contextlib.suppress(ConnectionError):
-        control.sendall(b"0\n")
         while (received := socket.recv_fds(control, 1 << 16, 1))[0]:
             match json.loads(received[0]), received[1]:
                 case ["start", scratch, folder, limits], [channel]:
@@ -54,7 +49,7 @@ def main(
                     running.add(pid)
                 case ["import", statements], []:
                     preload(statements)
-                    gc.freeze()
+                    gc.freeze()  # or each fork's first collection would copy every page
                     pid = 0
                 case ["stop", pid], []:
                     _stop(pid)
@@ -82,6 +77,7 @@ def _be_student(
     how: confine.Method | None,
 ) -> NoReturn:
     try:
+        gc.enable()
         os.setsid()
         os.chdir(Path(scratch, folder))
         os.environ.update(HOME=scratch, TMPDIR=scratch)

@@ -1,6 +1,6 @@
 """Declare an exercise once; its hidden test, visible check and audit follow from that.
 
-Declarations live in `course/exercises/<assignment>.py`. See the instructors' guide.
+Declarations live in `course/exercises/<assignment>/`. See the instructors' guide.
 """
 
 import functools
@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from glmcourse.course.errors import CourseError
-from glmcourse.held_out import Baseline, HeldOut, Quantity, Split
+from glmcourse.exercise.held_out import Baseline, HeldOut, Quantity, Split
 from glmkit.checking import forms, probes
 from glmkit.checking.assess import comparable
 from glmkit.checking.spec import Case, Follows, Mistake, Outcome, SideRule, Spec
