@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from dateutil import parser
 
 _NUMBERS = re.compile(r"(?<![\d/.:-])(\d\d?)[/-](\d\d?)[/-]\d\d")
-_DOTTED = re.compile(r"(?<![\d.])\d\d?\. ?\d\d?\. ?\d\d")
+_DOTTED = re.compile(r"(?<![\d.])(?<!\d{4}\. )\d\d?\. ?\d\d?\. ?\d\d")
+# dateutil reads GMT+8 as POSIX does, 8 hours behind. People and Google Forms mean 8 hours ahead.
+_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")
 # A part that the text leaves out differs between the readings under these two defaults.
 _DEFAULTS = dt.datetime(2000, 1, 1), dt.datetime(2004, 3, 28, 23, 0, 59)
 
@@ -22,6 +24,7 @@ def parse(text: str, *, deadline: bool, day_first: bool | None = None) -> dt.dat
         if first != second and max(first, second) <= 12:
             raise ValueError("could be either of two days. Pass --dates dmy or --dates mdy")
     day_first = bool(_DOTTED.search(text) or (numbers and day_first))
+    text = _BEFORE_OFFSET.sub("", text)
     try:
         low, high = (
             parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
