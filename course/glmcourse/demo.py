@@ -1,10 +1,8 @@
 """A term in miniature, with a class made up from one assignment's own solutions."""
 
 import datetime as dt
-import io
 import itertools
 import shutil
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -138,15 +136,14 @@ def _sample_class(course: Course, handout: Handout) -> dict[str, bytes | None]:
 
 def _write_download(course: Course, handout: Handout, work: list[bytes | None]) -> None:
     """As Canvas gives them: the zip of submissions, and the gradebook export."""
-    total, buffer = sum(row.points for row in rows(handout.release)), io.BytesIO()
+    total, members = sum(row.points for row in rows(handout.release)), {}
     roster: list[list[tables.Value]] = [["    Points Possible", "", "", total]]
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for user, content in enumerate(work, _FIRST_ID):
-            number = f"{user - _FIRST_ID + 1:02}"
-            roster.append([f"{number}, Student", str(user), "Section 1", ""])
-            if content is not None:
-                archive.writestr(f"{number}student_{user}_7{user}_{handout.name}.ipynb", content)
-    files.write(course.root / DOWNLOAD, buffer.getvalue())
+    for user, content in enumerate(work, _FIRST_ID):
+        number = f"{user - _FIRST_ID + 1:02}"
+        roster.append([f"{number}, Student", str(user), "Section 1", ""])
+        if content is not None:
+            members[f"{number}student_{user}_7{user}_{handout.name}.ipynb"] = content
+    files.write(course.root / DOWNLOAD, files.zipped(members))
     header = ["Student", "ID", "Section", f"{handout.assignment} (501)"]
     tables.write(course.root / ROSTER, header, roster)
 

@@ -17,7 +17,7 @@ from glmcourse import cli
 from glmcourse.course.result import Verdict
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.marking import actions, server
-from glmcourse.marking.questions import Questions, Source
+from glmcourse.marking.questions import OpenAssignment, Questions
 
 PATIENCE_SECONDS = 60
 
@@ -31,7 +31,7 @@ def port(course):
 
     async def serve():
         with open_gradebook(course) as gradebook:
-            questions = Questions(Source(course, gradebook, "mini"))
+            questions = Questions(OpenAssignment(course, gradebook, "mini"))
             running = server.start(questions, sockets, "secret", lambda: None)
             await stop.wait()
             running.stop()

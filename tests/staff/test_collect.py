@@ -3,8 +3,18 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from staff.downloads import CANVAS, MOODLE, MOODLE_IN_GERMAN, download, roster, tree, zipped
-from support import Work, cell
+from classes import record
+from staff.downloads import (
+    CANVAS,
+    MOODLE,
+    MOODLE_IN_GERMAN,
+    download,
+    roster,
+    tree,
+    worksheet,
+    zipped,
+)
+from support import Work, cell, mark
 
 from glmcourse.lms import archive
 from glmcourse.submission import reading
@@ -203,6 +213,14 @@ def test_the_latest_attempt_wins_and_the_earlier_is_kept(command, first, second)
     assert b"old" in tree(ATTEMPTS).values()
 
 
+def test_an_old_moodle_download_does_not_replace_one_that_came_without_times(command):
+    name = "Student 01_501_assignsubmission_file/a.ipynb"
+    old = download({name: b"old"}, "old.zip"), *roster(MOODLE)
+    command("collect", "mini", *old)
+    command("collect", "mini", download({name: b"new"}))
+    assert "(1 older)" in command("collect", "mini", *old)
+
+
 def test_a_students_canvas_files_belong_together_under_their_first_names(command):
     names = ["part-1.ipynb", "part-2.ipynb", "helpers-1-1.py", "rows-2.csv", "old-2024.csv"]
     names += ["many-0a1b2c3d-0000-4000-8000-0123456789ab.py", "both.py", "both-1.py"]
@@ -285,3 +303,21 @@ def test_a_worksheet_that_comes_later_names_the_students_and_keeps_their_marks(
         "s02@example.edu": "",
     }
     assert run_grade().unchanged == 1
+
+
+@pytest.mark.parametrize(("removed", "score"), [("participant-1", "66"), ("s1@example.edu", "64")])
+def test_of_one_students_two_submissions_the_one_that_is_kept_keeps_its_marks(
+    course, command, export, removed, score
+):
+    command("collect", "mini", download({"A_1_assignsubmission_file/a.ipynb": b""}))
+    record(course, {"participant-1": "From Moodle.", "s1@example.edu": "By email."})
+    mark(course, "participant-1", "why_half", 1, "")
+    mark(course, "s1@example.edu", "why_half", 3, "")
+    extension = "--student", "participant-1", "--extend", "2027-02-03"
+    command("deadline", "mini", "--due", "2027-02-01", *extension)
+    sheet = roster(worksheet((1, "Submitted", "-")))
+    assert "Move one of them away" in command("export", *sheet, "-o", "out.csv", status=1)
+    course.submitted(removed, "mini").rename("away")
+    assert {s: row["score"] for s, row in export(*sheet).items()} == {"s1@example.edu": score}
+    assert "s1@example.edu has until 2027-02-03" in command("deadline", "mini")
+    assert len(list(course.private.glob("backups/gradebook-*"))) == 1

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from staff.downloads import CANVAS, MOODLE, MOODLE_IN_GERMAN, download, roster
-from support import edit_source, mark, submit
+from support import Work, edit_source, mark, submit
 
 from glmcourse.authoring import release
 from glmcourse.gradebook.database import RESULTS, open_gradebook
@@ -64,11 +64,32 @@ def test_changed_tests_are_reported_and_a_new_exercise_is_not_a_zero(graded, com
     with edit_source(graded) as work:
         work["test_cost"]["metadata"]["nbgrader"]["points"] = 5
     assert "tests or the grader have changed" in command("export", "-o", "out.csv")
+    release.release(graded, ["mini"])
+    rows = outcomes(export())
+    assert (rows["1"], rows["3"]) == (("ungraded", ""), ("graded", "61"))  # 3 earned none of them
     with edit_source(graded) as work:
         solution = "def one():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION"
         work.add_exercise("one", solution, "assert one() == 1", 1)
     release.release(graded, ["mini"])
-    assert outcomes(export())["1"] == ("ungraded", "")
+    assert outcomes(export())["3"] == ("ungraded", "")
+
+
+def test_an_assignment_without_tests_keeps_track_of_marks(course, export, run_grade):
+    with edit_source(course) as source:
+        source.cells[:] = [source["why_half"]]
+
+    def hand_in(content):
+        submit(course, "s", content)
+        run_grade()
+        return outcomes(export())["s"]
+
+    def essay(text):
+        return Work(source.notebook).set("why_half", text)
+
+    hand_in(essay("An answer."))
+    mark(course, "s", "why_half", 3, "")
+    assert hand_in(b"") == ("graded", "3")
+    assert hand_in(essay("Another answer.")) == ("needs_manual", "3")
 
 
 def test_scores_from_plain_nbgrader_count_until_the_work_changes(graded, export, blank):
@@ -116,6 +137,12 @@ def test_a_chosen_canvas_column_is_remembered_and_scaled_to(graded, command, exp
     assert "Give the Canvas gradebook export as --roster" in said
     export(*arguments, *roster(CANVAS), "--column", "Mini 2")
     assert export(*arguments, by="ID")["1"]["Mini 2 (76)"] == "9.55"
+
+
+def test_a_column_that_was_chosen_before_canvas_listed_it_is_found(graded, export):
+    arguments = "--format", "canvas", "--partial"
+    export(*arguments, *roster("id,canvas_id\n1,1\n"), "--column", "Mini 2")
+    assert export(*arguments, *roster(CANVAS), by="ID")["1"]["Mini 2 (76)"] == "9.55"
 
 
 def test_canvas_ids_are_found_for_students_known_by_login(course, export, solved, run_grade):

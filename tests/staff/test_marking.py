@@ -12,7 +12,7 @@ from glmcourse.course.errors import CourseError
 from glmcourse.course.result import Verdict
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.marking import actions, order, queue
-from glmcourse.marking.questions import Questions, Source
+from glmcourse.marking.questions import OpenAssignment, Questions
 
 REQUESTS = itertools.count()
 
@@ -56,7 +56,7 @@ class Marker:
 def markers(course):
     set_guide(course)
     with open_gradebook(course) as gradebook:
-        questions = Questions(Source(course, gradebook, "mini"))
+        questions = Questions(OpenAssignment(course, gradebook, "mini"))
         yield Marker(questions, "A"), Marker(questions, "B")
 
 
@@ -72,7 +72,11 @@ def test_blank_answers_are_left_out_and_identical_ones_are_marked_once(course, m
 
     record(course, {"5": "It cancels."})
     late = a.next()
-    assert (late["twin"], len(late["draft"]["ticked"]), exported()["5"]) == (True, 1, None)
+    assert (late["fromSameAnswer"], len(late["draft"]["ticked"]), exported()["5"]) == (
+        True,
+        1,
+        None,
+    )
 
 
 def test_like_answers_come_together():
@@ -205,7 +209,7 @@ def test_a_course_folder_of_an_earlier_release_is_marked_as_it_is(earlier_course
     """Its answers are only in the graded notebooks, and its marks came from formgrader."""
     before = export("ps1")["s2"]
     with open_gradebook(earlier_course) as gradebook:
-        source = Source(earlier_course, gradebook, "ps1_linear_regression")
+        source = OpenAssignment(earlier_course, gradebook, "ps1_linear_regression")
         a, question = Marker(Questions(source), "A"), {"question": "bedroom_sign"}
         opened = a.ask("open", students=["s2"], **question)
         answer = opened["answer"]

@@ -21,7 +21,7 @@ from glmkit.checking import sheet, values
 from glmkit.checking.assess import Finding, assess
 from glmkit.checking.spec import Spec
 
-_PARROT = """
+_MEMORISED = """
 def {name}(*arguments):
     from glmkit.checking import compare, values
     cases, results = values.decode({data})
@@ -33,14 +33,14 @@ def {name}(*arguments):
 """
 
 
-class Findings(NamedTuple):
+class AuditResult(NamedTuple):
     faults: list[str]
     """Each is a sentence."""
     kinds: dict[str, Kind]
     """How each test is judged, by its grade id."""
 
 
-def audit(course: Course, assignment: str, confined: bool, seeds: int) -> Findings:
+def audit(course: Course, assignment: str, confined: bool, seeds: int) -> AuditResult:
     faults: list[str] = []
     kinds: dict[str, Kind] = {}
     try:
@@ -52,7 +52,7 @@ def audit(course: Course, assignment: str, confined: bool, seeds: int) -> Findin
         faults += _Audit(course, source, job).faults(seeds)
     except CourseError as error:
         faults.append(str(error))
-    return Findings(list(dict.fromkeys(faults)), kinds)
+    return AuditResult(list(dict.fromkeys(faults)), kinds)
 
 
 class _Audit:
@@ -116,8 +116,8 @@ class _Audit:
                 if not verdict.passed:
                     yield f"The alternative `{answer.__name__}` fails `{test}`: {verdict.message}"
         data = json.dumps(values.encode((public.cases, public.expected)))
-        parrot = _PARROT.format(name=name, data=f"__import__('json').loads({data!r})")
-        verdicts = self._with({name: parrot})
+        memorised = _MEMORISED.format(name=name, data=f"__import__('json').loads({data!r})")
+        verdicts = self._with({name: memorised})
         if all(verdicts[test].passed for test in self._tests_of(name)):
             yield f"`{name}`: returning the visible check's values earns its points."
 

@@ -56,14 +56,14 @@ def digests(tree: Tree) -> dict[str, str]:
 
 
 @dataclass
-class Record:
+class ContentRecord:
     """The digests of every version of each file that `init` or `update` put into a folder."""
 
     path: Path
     versions: dict[str, list[str]]
 
     @classmethod
-    def of(cls, course: Course) -> "Record":
+    def of(cls, course: Course) -> "ContentRecord":
         path = course.root / RECORD
         try:
             return cls(path, json.loads((path if path.exists() else _BEFORE_RECORDS).read_bytes()))

@@ -20,7 +20,9 @@ _LEAST_CHARACTERS = 25
 
 
 def refuse_leaks(course: Course, source: Assignment) -> None:
-    phrases = {_essence(text): f"`{text}`" for text in (*markers(course), "glmcourse.exercise")}
+    phrases = {
+        _alphanumeric(text): f"`{text}`" for text in (*markers(course), "glmcourse.exercise")
+    }
     answers = {h.name: dict(_secrets(h, notebooks.is_solution)) for h in source.handouts}
     every = dict(secret for h in source.handouts for secret in _secrets(h, notebooks.grade_id))
     private = {content: name for name, content in source.staff_files.items() if content}
@@ -33,14 +35,14 @@ def refuse_leaks(course: Course, source: Assignment) -> None:
 
     for name, content in source.files.items():
         for part in _unpacked(content):
-            text = _essence(part)
+            text = _alphanumeric(part)
             found = [shown for phrase, shown in phrases.items() if phrase in text]
             found += (f"the hidden part of `{cell}`" for cell in _revealed(every, text))
             found += [f"a copy of {private[part]}"] if part in private else []
             if found:
                 raise refuse(name, found[0])
     for handout in source.handouts:
-        text = _essence(notebooks.to_bytes(handout.release))
+        text = _alphanumeric(notebooks.to_bytes(handout.release))
         for other, cells in answers.items():
             # One notebook may fairly provide a few answers of another.
             if other != handout.name and len(_revealed(cells, text)) > max(len(cells) / 2, 1):
@@ -53,9 +55,9 @@ def _secrets(
     """For each wanted cell, its name and the lines that the released cell lacks."""
     for cell, released in zip(handout.solution["cells"], handout.release["cells"], strict=True):
         if wanted(cell):
-            public = _essence(notebooks.text(released))
+            public = _alphanumeric(notebooks.text(released))
             text = notebooks.hidden_part(cell) or notebooks.solution_text(cell)
-            lines = map(_essence, text.splitlines())
+            lines = map(_alphanumeric, text.splitlines())
             hidden = [line for line in lines if line not in public]
             if sum(map(len, hidden)) >= _LEAST_CHARACTERS:
                 yield handout.prefix + notebooks.grade_id(cell), hidden
@@ -65,7 +67,7 @@ def _revealed(secrets: Mapping[str, list[bytes]], text: bytes) -> list[str]:
     return [cell for cell, lines in secrets.items() if all(line in text for line in lines)]
 
 
-def _essence(content: str | bytes) -> bytes:
+def _alphanumeric(content: str | bytes) -> bytes:
     """ASCII letters and digits: what a copy keeps through JSON, HTML and any common encoding."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     data = re.sub(rb"\\u[0-9a-f]{4}|\\+n|&#?\w+;", b"", _TAG.sub(b"", data))

@@ -16,7 +16,7 @@ def create(folder: Path) -> Course:
         raise CourseError(f"{folder} is not empty. Name a new folder.")
     shipped = content.shipped()
     files.write_tree(folder, shipped)
-    content.Record(folder / content.RECORD, {}).add(shipped)
+    content.ContentRecord(folder / content.RECORD, {}).add(shipped)
     with (folder / ".gitignore").open("a") as file:
         ignored = [
             *(f"/{name}" for name in _PRIVATE + _GENERATED),

@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 import nbformat
 
 import glmkit
-from glmcourse.authoring.release import SINGLE, Tree, read_tree
+from glmcourse.authoring.release import SINGLE
 from glmcourse.course import files, notebooks
+from glmcourse.course.files import Tree, read_tree
 from glmcourse.course.folder import Course
 from glmcourse.course.notebooks import Cell, Notebook
 from glmkit.checking import sheet
@@ -30,7 +31,7 @@ def _set_up(package):
     import atexit, base64, io, pathlib, shutil, sys, tempfile, zipfile
 
     folder = pathlib.Path(tempfile.mkdtemp(prefix="glmkit-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    atexit.enrolment(shutil.rmtree, folder, ignore_errors=True)
     zipfile.ZipFile(io.BytesIO(base64.b64decode(package))).extractall(folder)
     for file in (folder / "{_BESIDE}").rglob("*"):
         target = file.relative_to(folder / "{_BESIDE}")

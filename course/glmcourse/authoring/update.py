@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glmcourse.authoring import content
-from glmcourse.authoring.content import EXERCISES, SOURCE, Record
+from glmcourse.authoring.content import EXERCISES, SOURCE, ContentRecord
 from glmcourse.course import files
 from glmcourse.course.files import Tree
 from glmcourse.course.folder import CONFIG, Course, choose
@@ -32,7 +32,7 @@ def update(course: Course, prefixes: list[str], dry_run: bool) -> Plan:
     with ExitStack() as locks:
         for name in ["release", *course.assignments()]:
             locks.enter_context(course.lock(name))
-        present, record = content.read(course), Record.of(course)
+        present, record = content.read(course), ContentRecord.of(course)
         plan = _plan(course, present, record, prefixes)
         if dry_run or not (plan.write or plan.delete):
             return plan
@@ -50,7 +50,7 @@ def update(course: Course, prefixes: list[str], dry_run: bool) -> Plan:
     return plan
 
 
-def _plan(course: Course, present: Tree, record: Record, prefixes: list[str]) -> Plan:
+def _plan(course: Course, present: Tree, record: ContentRecord, prefixes: list[str]) -> Plan:
     shipped, plan = content.shipped(), Plan()
     offered, own = content.assignments(shipped), course.assignments()
     chosen = [choose(prefix, offered) for prefix in prefixes] or offered
@@ -84,7 +84,9 @@ def _plan(course: Course, present: Tree, record: Record, prefixes: list[str]) ->
     return plan
 
 
-def _reason_to_keep(course: Course, name: str, part: Tree, record: Record, shipped: Tree) -> str:
+def _reason_to_keep(
+    course: Course, name: str, part: Tree, record: ContentRecord, shipped: Tree
+) -> str:
     with open_gradebook(course) as gradebook:
         if course.submitters(name) or auto_scores(gradebook, name):
             return "it has submissions"

@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     lists = {
         "Refused": summary.refused,
         "Unmatched, and not collected": summary.unmatched,
-        "Absent": [f"{p.id} {p.first_name} {p.last_name}".strip() for p in summary.absent],
+        "Absent": [f"{person.id} {person.name}".strip() for person in summary.absent],
         "Drafts, never submitted, which will be graded as they are": summary.drafts,
         "Older than what was collected before, and not to be graded": older,
     }

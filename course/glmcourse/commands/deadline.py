@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> None:
     from glmcourse.course import clock
     from glmcourse.gradebook import deadlines
     from glmcourse.gradebook.database import open_gradebook
-    from glmcourse.lms import times
+    from glmcourse.lms import entered_times
     from glmcourse.lms.roster import Person
 
     zone = clock.Clock(course)
@@ -52,13 +52,20 @@ def run(arguments: Namespace) -> None:
 
     due, until = deadline(arguments.due), deadline(extend[0] if extend else None)
     time = zone.parse(handed_in[0], deadline=False) if handed_in else None
-    entries = [times.Entry("--student", Person(s), time, bool(extend), until) for s in students]
+    entries = [
+        entered_times.EnteredTime("--student", Person(s), time, bool(extend), until)
+        for s in students
+    ]
     if arguments.csv:
-        entries = times.read(arguments.csv, zone, arguments.dates and arguments.dates == "dmy")
+        entries = entered_times.read(
+            arguments.csv, zone, arguments.dates and arguments.dates == "dmy"
+        )
     with course.lock(name), course.lock("roster"), open_gradebook(course) as gradebook:
         if arguments.due:
             deadlines.set_due_date(gradebook, name, due)
-        entered, new = times.enter(course, gradebook, name, entries) if entries else ({}, [])
+        entered, new = (
+            entered_times.enter(course, gradebook, name, entries) if entries else ({}, [])
+        )
         deadlines.apply_penalties(course, gradebook, name)
         timings = deadlines.timings(course, gradebook, name)
         due, own = deadlines.due_date(gradebook, name), deadlines.own_due_dates(gradebook, name)

@@ -19,10 +19,10 @@ def run(arguments: Namespace) -> None:
     course = commands.here()
     name = course.assignment(arguments.assignment)
     from glmcourse.grading import standing
-    from glmcourse.lms import handback
+    from glmcourse.lms import feedback_zip
     from glmcourse.reports import feedback
 
-    with standing.held(course, name) as standings:
+    with standing.locked(course, name) as standings:
         if arguments.student:
             standings = standings.of(arguments.student)
         if not (pages := feedback.write_all(course, standings)):
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
         folder = course.shown(course.feedback("<student>", name))
         print(f"Wrote {count(len(pages), 'page')} into {folder}/.")
         if arguments.zip:
-            path, left_out = handback.write_zip(course, name, pages)
+            path, left_out = feedback_zip.write(course, name, pages)
             print(f"To hand them back, upload {course.shown(path)}.")
             if left_out:
                 print(f"Canvas cannot carry a page to {some(left_out)}. Send theirs yourself.")

@@ -58,7 +58,7 @@ RUBRICS = sa.Table(
     sa.Column("guide", sa.Text, nullable=False),
 )
 
-# Every mark given on the marking page: `marks.Entry`. Rows are only ever added.
+# Every mark given on the marking page: `marks.LoggedMark`. Rows are only ever added.
 MARK_LOG = sa.Table(
     "glmcourse_mark",
     _TABLES,

@@ -15,7 +15,7 @@ from nbgrader.preprocessors import AssignLatePenalties
 from glmcourse import late
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import CONFIG, Course
-from glmcourse.gradebook import participants
+from glmcourse.gradebook import participants, submissions
 
 _Submission, _Notebook = api.SubmittedAssignment, api.SubmittedNotebook
 
@@ -181,15 +181,8 @@ def extend(
         raise CourseError(f"{assignment} has no due date to extend. Set one with --due.")
     if until and until < due:
         raise CourseError(f"The extension of {student} would end before the due date. Check it.")
-    db = gradebook.db
-    key = {"assignment_id": gradebook.find_assignment(assignment).id, "student_id": student}
-    submission = db.query(_Submission).filter_by(**key).one_or_none() or _Submission(**key)
-    submission.extension = (until and until - due) or None
-    db.add(submission)
+    submissions.set_extension(gradebook, assignment, student, until - due if until else None)
     participants.forget_due_date(gradebook, assignment, student)
-    db.flush()
-    if not (submission.extension or submission.notebooks):
-        db.delete(submission)  # formgrader would list it as handed in
 
 
 class _Policy:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from nbgrader import api
 
-from glmcourse.course.notebooks import id_prefix
+from glmcourse.gradebook.cells import RecordedCells
 from glmcourse.gradebook.database import CLAIMS, MARK_LOG, RESULTS, RUBRICS
 
 _GRADE, _COMMENT = api.Grade.__table__, api.Comment.__table__
@@ -23,7 +23,7 @@ _WAITING = sa.case(
 
 
 @dataclass(frozen=True)
-class Entry:
+class LoggedMark:
     """One mark in the log. Stored as JSON, so fields may be added but not changed."""
 
     marker: str
@@ -46,7 +46,7 @@ class Entry:
     """Who changed the rubric, if that is what gave this score."""
 
 
-class Row(NamedTuple):
+class GradeRow(NamedTuple):
     """One student's grade on one cell."""
 
     student: str
@@ -67,11 +67,13 @@ class Row(NamedTuple):
         return self.auto_score if self.manual_score is None else self.manual_score
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> LoggedMark | None:
         """What the log says of the mark, unless formgrader has changed it since."""
         latest = self.latest
         if latest and latest["score"] == self.manual_score:
-            return Entry(**latest) if (self.comment or "").startswith(latest["summary"]) else None
+            return (
+                LoggedMark(**latest) if (self.comment or "").startswith(latest["summary"]) else None
+            )
         return None
 
     @property
@@ -80,33 +82,17 @@ class Row(NamedTuple):
         return (self.comment or "").removeprefix(summary).strip()
 
 
-class Cell(NamedTuple):
-    """A cell with points."""
-
-    id: str
-    notebook: str
-    max_score: float
-
-
 class Marks:
     def __init__(self, gradebook: api.Gradebook, assignment: str) -> None:
         self._db, self._assignment = gradebook.db, assignment
-        found = self._db.query(api.Assignment).filter_by(name=assignment).one_or_none()
-        notebooks = found.notebooks if found else []
-        self.assignment_id: str = found.id if found else ""
-        self.cells: dict[str, Cell] = {}
-        """By the grade id in a result."""
-        self._commented: dict[str, str] = {}
-        for notebook in notebooks:
-            prefix = id_prefix(notebook.name, len(notebooks))
-            for cell in (*notebook.grade_cells, *notebook.task_cells):
-                self.cells[prefix + cell.name] = Cell(cell.id, notebook.name, cell.max_score)
-            for cell in (*notebook.solution_cells, *notebook.task_cells):
-                self._commented[prefix + cell.name] = cell.id
+        self.cells = RecordedCells.read(gradebook, assignment)
 
-    def rows(self, cell: str, answer: str, students: Collection[str] | None = None) -> list[Row]:
+    def rows(
+        self, cell: str, answer: str, students: Collection[str] | None = None
+    ) -> list[GradeRow]:
         """In order of student id. nbgrader keeps a test's comment at its `answer`."""
         student, grade, comment = _SUBMISSION.c.student_id, _GRADE.c, _COMMENT.c
+        commented = self.cells.commented.get(answer)
         latest = sa.select(MARK_LOG.c.entry).where(MARK_LOG.c.grade_id == grade.id)
         query = (
             sa.select(student, grade.id, grade.auto_score, grade.manual_score, grade.extra_credit)
@@ -119,20 +105,20 @@ class Marks:
             .outerjoin(
                 _COMMENT,
                 (comment.notebook_id == grade.notebook_id)
-                & (comment.cell_id == self._commented.get(answer, "")),
+                & (comment.cell_id == (commented.id if commented else "")),
             )
             .outerjoin(
                 RESULTS, (RESULTS.c.assignment == self._assignment) & (RESULTS.c.student == student)
             )
-            .where(grade.cell_id == self.cells[cell].id)
+            .where(grade.cell_id == self._id(cell))
         )
         if students is not None:
             query = query.where(student.in_(students))
-        return sorted(map(Row._make, self._execute(query)))
+        return sorted(map(GradeRow._make, self._execute(query)))
 
     def progress(self) -> dict[str, tuple[int, int]]:
         """By cell, how many wait for a TA and how many a TA has finished. Others are left out."""
-        names = {cell.id: name for name, cell in self.cells.items()}
+        names = self.cells.names
         query = (
             sa.select(_GRADE.c.cell_id, sa.func.count().filter(_WAITING), sa.func.count())
             .where(_GRADE.c.cell_id.in_(names), _WAITING | _GRADE.c.manual_score.is_not(None))
@@ -140,7 +126,9 @@ class Marks:
         )
         return {names[cell]: (left, total - left) for cell, left, total in self._execute(query)}
 
-    def write(self, row: Row, entry: Entry, *, waiting: bool = False, manual: bool = True) -> None:
+    def write(
+        self, row: GradeRow, entry: LoggedMark, *, waiting: bool = False, manual: bool = True
+    ) -> None:
         """Unless `manual`, the score is the test's own, and will follow it through a regrade."""
         score = entry.score if manual else None
         comment = "\n\n".join(filter(None, (entry.summary, entry.remark))) or None
@@ -152,20 +140,22 @@ class Marks:
     def reopen(self, cell: str) -> None:
         """Every mark on this cell stays, and is to be looked at again."""
         marked = sa.update(_GRADE).where(_GRADE.c.manual_score.is_not(None))
-        self._execute(marked.filter_by(cell_id=self.cells[cell].id), {"needs_manual_grade": True})
+        self._execute(marked.filter_by(cell_id=self._id(cell)), {"needs_manual_grade": True})
 
-    def history(self, row: Row) -> list[Entry]:
+    def history(self, row: GradeRow) -> list[LoggedMark]:
         """The latest first."""
         query = sa.select(MARK_LOG.c.entry).filter_by(grade_id=row.grade_id)
-        return [Entry(**entry) for (entry,) in self._execute(query.order_by(MARK_LOG.c.id.desc()))]
+        return [
+            LoggedMark(**entry) for (entry,) in self._execute(query.order_by(MARK_LOG.c.id.desc()))
+        ]
 
     def rubric(self, cell: str) -> tuple[list[dict[str, Any]], str] | None:
         """The items, and the marking guide as it was when they were stored."""
-        query = sa.select(RUBRICS.c.rubric, RUBRICS.c.guide).filter_by(cell_id=self.cells[cell].id)
+        query = sa.select(RUBRICS.c.rubric, RUBRICS.c.guide).filter_by(cell_id=self._id(cell))
         return self._execute(query).first()
 
     def store_rubric(self, cell: str, items: list[dict[str, Any]], guide: str) -> None:
-        key = {"cell_id": self.cells[cell].id}
+        key = {"cell_id": self._id(cell)}
         self._execute(sa.delete(RUBRICS).filter_by(**key))
         self._execute(sa.insert(RUBRICS), {**key, "rubric": items, "guide": guide})
 
@@ -175,18 +165,21 @@ class Marks:
 
     def claims(self, cell: str) -> dict[str, str]:
         """By student, the marker who holds the answer."""
-        query = sa.select(CLAIMS.c.student, CLAIMS.c.marker).filter_by(cell_id=self.cells[cell].id)
+        query = sa.select(CLAIMS.c.student, CLAIMS.c.marker).filter_by(cell_id=self._id(cell))
         return dict(self._execute(query).all())
 
     def claim(
         self, cell: str, students: Iterable[str], tab: str, marker: str, until: float
     ) -> None:
-        claim = {"cell_id": self.cells[cell].id, "tab": tab, "marker": marker, "until": until}
+        claim = {"cell_id": self._id(cell), "tab": tab, "marker": marker, "until": until}
         if rows := [{**claim, "student": student} for student in students]:
             self._execute(sa.insert(CLAIMS), rows)
 
     def release(self, *tabs: str | None) -> None:
         self._execute(sa.delete(CLAIMS).where(CLAIMS.c.tab.in_(tabs)))
+
+    def _id(self, cell: str) -> str:
+        return self.cells.graded[cell].id
 
     def _execute(self, statement: Any, parameters: Any = None) -> Any:
         return self._db.connection().execute(statement, parameters)

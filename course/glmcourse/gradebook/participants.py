@@ -71,3 +71,9 @@ def groups(course: Course, gradebook: api.Gradebook, assignment: str) -> dict[st
         if holder:
             found[holder] = Group(name, [s for s in students if s not in apart])
     return found
+
+
+def holders(course: Course, gradebook: api.Gradebook, assignment: str) -> dict[str, str]:
+    """For each member of a group that has handed in, its holder."""
+    found = groups(course, gradebook, assignment)
+    return {member: holder for holder, group in found.items() for member in group.members}

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from nbgrader import api
 
-from glmcourse.course.notebooks import id_prefix
-from glmcourse.course.result import Passage, Result
+from glmcourse.course.result import Passage, Result, Verdict
+from glmcourse.gradebook.cells import RecordedCell, RecordedCells
 from glmcourse.gradebook.database import RESULTS, WORK
-from glmcourse.gradebook.structure import MARKS
 
 _NO_RESPONSE = "No response."  # nbgrader's own words
 
-Cells = dict[str, tuple[str, float]]
-"""By the cell's id in the gradebook, its name in a result and its points."""
+_ById = dict[str, RecordedCell]
 
 
 @dataclass(frozen=True)
@@ -49,16 +47,14 @@ def records(
         )
 
 
+def auto_score(verdict: Verdict, points: float) -> float | None:
+    return None if verdict.share is None else round(points * verdict.share, 10)
+
+
 def auto_scores(gradebook: api.Gradebook, assignment: str) -> dict[str, dict[str, AutoScore]]:
     """By student and grade id, what the grader last gave."""
     submission, notebook, grade = api.SubmittedAssignment, api.SubmittedNotebook, api.Grade
-    sources = gradebook.db.query(api.Notebook).filter(api.Notebook.assignment.has(name=assignment))
-    count = sources.count()
-    names = {
-        cell.id: id_prefix(source.name, count) + cell.name
-        for source in sources
-        for cell in (*source.grade_cells, *source.task_cells)
-    }
+    names = RecordedCells.read(gradebook, assignment).names
     query = (
         sa.select(submission.student_id, grade.cell_id, grade.auto_score, grade.manual_score)
         .join(notebook, notebook.id == grade.notebook_id)
@@ -89,20 +85,7 @@ class Recorder:
 
     def __init__(self, gradebook: api.Gradebook, assignment: str) -> None:
         self._gradebook, self._assignment = gradebook, assignment
-        found = gradebook.find_assignment(assignment)
-        self._assignment_id = found.id
-        self._notebooks: dict[str, dict[Any, Cells]] = {}
-        for notebook in found.notebooks:
-            prefix = id_prefix(notebook.name, len(found.notebooks))
-            cells = [*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells]
-            self._notebooks[notebook.id] = {
-                marks: {
-                    cell.id: (prefix + cell.name, getattr(cell, "max_score", 0))
-                    for cell in cells
-                    if marks in MARKS[type(cell)]
-                }
-                for marks in (api.Grade, api.Comment)
-            }
+        self._cells = RecordedCells.read(gradebook, assignment)
 
     def record(self, new: Record, timestamp: datetime.datetime | None) -> None:
         earlier = self._earlier(new.student)
@@ -116,43 +99,47 @@ class Recorder:
 
     def _record_scores(self, new: Record, before: dict[str, str]) -> str:
         """`before` has the digests of the answers that were marked. Returns the submission's id."""
+        cells = self._cells
         submission = self._row(
-            api.SubmittedAssignment, assignment_id=self._assignment_id, student_id=new.student
+            api.SubmittedAssignment, assignment_id=cells.assignment_id, student_id=new.student
         )
-        for source, cells in self._notebooks.items():
+        for source in cells.notebooks:
             notebook = self._row(
                 api.SubmittedNotebook, assignment_id=submission, notebook_id=source
             )
-            self._record_notebook(notebook, cells, new, before)
+            graded, commented = (
+                {cell.id: cell for cell in kind.values() if cell.notebook_id == source}
+                for kind in (cells.graded, cells.commented)
+            )
+            self._record_grades(notebook, graded, new.result, before)
+            self._record_comments(notebook, commented, new.result)
         return submission
 
-    def _record_notebook(
-        self, notebook: str, cells: dict[Any, Cells], new: Record, before: dict[str, str]
+    def _record_grades(
+        self, notebook: str, cells: _ById, result: Result, before: dict[str, str]
     ) -> None:
-        answers, verdicts = new.result.answers, new.result.verdicts
-        grades = []
-        for row in self._marks(api.Grade, notebook, cells[api.Grade]):
-            name, points = cells[api.Grade][row.cell_id]
+        answers, verdicts, grades = result.answers, result.verdicts, []
+        for row in self._marks(api.Grade, notebook, cells):
+            name, points = cells[row.cell_id].name, cells[row.cell_id].max_score
             unanswered = 0.0 if answers.get(name) == "" else None
-            share = verdicts[name].share if name in verdicts else unanswered
-            score = None if share is None else round(points * share, 10)
+            score = auto_score(verdicts[name], points) if name in verdicts else unanswered
             rewritten = name in before and before[name] != answers.get(name)
             stale = row.needs_manual_grade or rewritten or score != row.auto_score
             needs_mark = score is None if row.manual_score is None else stale
             grades.append({"key": row.id, "auto_score": score, "needs_manual_grade": needs_mark})
         self._update(api.Grade, grades)
 
+    def _record_comments(self, notebook: str, cells: _ById, result: Result) -> None:
         comments = []
-        for row in self._marks(api.Comment, notebook, cells[api.Comment]):
-            name, _ = cells[api.Comment][row.cell_id]
-            silent = answers.get(name) == ""
-            comments.append({"key": row.id, "auto_comment": _NO_RESPONSE if silent else None})
+        for row in self._marks(api.Comment, notebook, cells):
+            blank = result.answers.get(cells[row.cell_id].name) == ""
+            comments.append({"key": row.id, "auto_comment": _NO_RESPONSE if blank else None})
         self._update(api.Comment, comments)
 
     def record_failure(self, new: Record) -> bool:
         """Note that there is no new result. Returns whether an earlier one was kept."""
         earlier = self._earlier(new.student)
-        if earlier and earlier.result.verdicts:
+        if earlier and not earlier.result.unreadable:
             failure = new.result.unreadable
             self._store(replace(earlier, failure=failure, failed_digest=new.submission_digest))
             self._record_scores(earlier, {})  # the points may have changed since
@@ -188,7 +175,7 @@ class Recorder:
             return found
         return self._execute(sa.insert(table), fields).inserted_primary_key[0]
 
-    def _marks(self, model: Any, notebook: str, cells: Cells) -> list[Any]:
+    def _marks(self, model: Any, notebook: str, cells: _ById) -> list[Any]:
         """This submission's grade or comment rows, one for each cell."""
         table = model.__table__
         # Naming the cells lets the query use nbgrader's index, which starts with the cell.

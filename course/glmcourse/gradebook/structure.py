@@ -75,7 +75,7 @@ def _update_notebook(
         assignment.notebooks.append(notebook)
     notebook.kernelspec = json.dumps(handout.release["metadata"].get("kernelspec", {}))
     for key in present.keys() - wanted.keys():
-        for marks in MARKS.get(key[0], ()):
+        for marks in _MARKS.get(key[0], ()):
             _set_aside(db, marks, present[key])
         db.delete(present[key])
     db.flush()
@@ -85,7 +85,7 @@ def _update_notebook(
                 setattr(cell, field, value)
         else:
             db.add(cell := kind(id=api.new_uuid(), name=name, notebook_id=notebook.id, **fields))
-            for marks in MARKS.get(kind, ()):
+            for marks in _MARKS.get(kind, ()):
                 kept = _take_back(db, marks, name, submitted)
                 db.add_all(
                     marks(cell_id=cell.id, notebook_id=s, **kept.get(s, {})) for s in submissions
@@ -95,7 +95,7 @@ def _update_notebook(
     db.execute(sa.update(api.Grade).where(marked).values(needs_manual_grade=True))
 
 
-MARKS: dict[Any, tuple[Any, ...]] = {
+_MARKS: dict[Any, tuple[Any, ...]] = {
     api.GradeCell: (api.Grade,),
     api.SolutionCell: (api.Comment,),
     api.TaskCell: (api.Grade, api.Comment),

@@ -1,6 +1,7 @@
 """Where each student stands on an assignment. Export, report and feedback all read this."""
 
 import datetime as dt
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,14 +15,14 @@ from glmcourse.assignment.assignment import Assignment
 from glmcourse.assignment.outline import Item, outline
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import Course
-from glmcourse.course.notebooks import id_prefix
 from glmcourse.course.result import Verdict
 from glmcourse.course.words import some
 from glmcourse.gradebook import deadlines, participants
+from glmcourse.gradebook.cells import RecordedCells
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.gradebook.deadlines import Timing
 from glmcourse.gradebook.participants import Group
-from glmcourse.gradebook.results import Record, records
+from glmcourse.gradebook.results import Record, auto_score, records
 from glmcourse.grading.batch import Submission
 from glmcourse.grading.prepare import prepare
 
@@ -141,7 +142,7 @@ class Standings:
 
 
 @contextmanager
-def held(course: Course, assignment: str) -> Iterator[Standings]:
+def locked(course: Course, assignment: str) -> Iterator[Standings]:
     """The standings, with collecting and grading kept waiting until the block ends."""
     with course.lock(assignment):
         with open_gradebook(course) as gradebook:
@@ -150,7 +151,7 @@ def held(course: Course, assignment: str) -> Iterator[Standings]:
 
 
 def read(course: Course, assignment: str) -> Standings:
-    with held(course, assignment) as standings:
+    with locked(course, assignment) as standings:
         return standings
 
 
@@ -160,16 +161,8 @@ class _Reader:
         self._timings = deadlines.timings(course, gradebook, assignment)
         self._records = {record.student: record for record in records(gradebook, assignment)}
         self._submitters = set(course.submitters(assignment))
-        found = gradebook.db.query(api.Assignment).filter_by(name=assignment).one_or_none()
-        notebooks = found.notebooks if found else []
-        self._cells: dict[str, str] = {}
-        points: dict[str, float] = {}
-        for notebook in notebooks:
-            prefix = id_prefix(notebook.name, len(notebooks))
-            graded = [*notebook.grade_cells, *notebook.task_cells]
-            self._cells |= {c.id: prefix + c.name for c in (*graded, *notebook.solution_cells)}
-            points |= {prefix + cell.name: cell.max_score for cell in graded}
-        self._items = outline(course, assignment, points)
+        cells = RecordedCells.read(gradebook, assignment)
+        self._cells, self._items = cells.names, outline(course, assignment, cells.points)
         self._grades = self._by_student(api.Grade)
         self._comments = self._by_student(api.Comment, api.Comment.manual_comment != "")
         self._tests = ""
@@ -247,10 +240,12 @@ class _Reader:
             return ""
         grades, judged = self._grades[student], record.result.verdicts if record else {}
         for item in self._items:
-            for name in item.points:
+            for name, points in item.points.items():
                 due = not item.manual and name not in judged
                 if name not in grades or (due and _earned(grades[name]) is None):
                     return f"It has not been graded on {item.title}."
+                if name in judged and not _is_out_of(points, judged[name], grades[name]):
+                    return f"The points of {item.title} have changed since it was graded."
         return ""
 
     def _changed(self, student: str, record: Record | None) -> bool:
@@ -281,6 +276,12 @@ class _Reader:
             comment=comment.manual_comment if comment else "",
             by_hand=bool(by_hand),
         )
+
+
+def _is_out_of(points: float, verdict: Verdict, grade: Any) -> bool:
+    """A release changes a cell's points at once, but its scores only change with grading."""
+    expected = auto_score(verdict, points) or 0.0
+    return math.isclose(grade.auto_score or 0.0, expected, rel_tol=1e-5)
 
 
 def _earned(grade: Any) -> float | None:

@@ -14,11 +14,11 @@ from glmcourse.gradebook import deadlines, participants
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.gradebook.participants import Participant
 from glmcourse.lms import archive, groups, layouts, roster
+from glmcourse.lms.enrolment import Enrolment
 from glmcourse.lms.groups import Groups
 from glmcourse.lms.layouts import Attempt, Download, Owner
-from glmcourse.lms.register import Register
 from glmcourse.lms.roster import Person, Roster
-from glmcourse.lms.shelf import Outcome, Shelf, unpack
+from glmcourse.lms.submitted import Outcome, SubmittedFolders, unpack
 from glmcourse.lms.worksheet import Worksheet
 from glmcourse.submission.reading import TIMESTAMP
 
@@ -34,7 +34,7 @@ Work = dict[tuple[str, ...], list[Attempt]]
 
 
 @dataclass
-class Summary:
+class Collected:
     system: str
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     """By student; for a group, by its holder."""
@@ -62,7 +62,7 @@ def collect(
     groups_file: Path | None = None,
     *,
     replace: bool = False,
-) -> Summary:
+) -> Collected:
     """With `replace`, this download overrules whatever was collected before."""
     given = roster.read(roster_file) if roster_file else None
     listed = groups.read(groups_file) if groups_file else None
@@ -73,100 +73,96 @@ def collect(
         found = archive.entries(source, stack)
         for lock in (assignment, "roster"):
             stack.enter_context(course.lock(lock))
-        intake = _Intake(course, stack.enter_context(open_gradebook(course)), assignment)
+        collection = _Collection(course, stack.enter_context(open_gradebook(course)), assignment)
         if replace and given and given.worksheet:
-            intake.forget_worksheet()
+            collection.forget_worksheet()
         if given:
-            intake.register.add(given)
+            collection.enrolment.add(given)
         if listed is not None:
-            intake.groups.take_file(listed)
-        download = intake.recognise(found, stack)
-        intake.shelf.recogniser.refuse_another(unpack(a).files for a in download.attempts)
+            collection.groups.take_file(listed)
+        download = collection.recognise(found, stack)
+        collection.submitted.detector.refuse_another(unpack(a).files for a in download.attempts)
         sheet = given.worksheet if given else None
         if sheet and listed is None:
-            intake.take_groups(sheet, [attempt.owner for attempt in download.attempts])
-        summary = Summary(download.system, notes=given.notes if given else [])
-        if not (work := intake.match(download, summary)):
+            collection.take_groups(sheet, [attempt.owner for attempt in download.attempts])
+        summary = Collected(download.system, notes=given.notes if given else [])
+        if not (work := collection.match(download, summary)):
             example = f", such as {summary.unmatched[0]}," if summary.unmatched else ""
             raise CourseError(
                 f"No file in {source}{example} belongs to a student, so nothing was collected. "
                 + _HOW_TO_MATCH[download.system]
             )
         if sheet:
-            intake.take_dates(sheet, work if download.system == "Moodle" else {})
-        intake.save()
-        intake.shelve(work, summary, replace)
-        matched = {entry.name for attempt in download.attempts for entry in attempt.entries}
-        left = set() if replace else set(intake.shelf.memory.unmatched()) - matched
-        intake.shelf.memory.keep_unmatched(sorted(left | set(summary.unmatched)))
-        summary.notes += intake.advice(download, given, summary)
+            collection.take_dates(sheet, work if download.system == "Moodle" else {})
+        collection.save()
+        collection.store(work, summary, replace)
+        collection.keep_unmatched(download, summary.unmatched, replace)
+        summary.notes += collection.advice(download, given, summary)
     return summary
 
 
 def add_roster(course: Course, assignment: str, roster_file: Path) -> None:
     given = roster.read(roster_file)
     with course.lock(assignment), course.lock("roster"), open_gradebook(course) as gradebook:
-        intake = _Intake(course, gradebook, assignment)
-        intake.register.add(given)
+        collection = _Collection(course, gradebook, assignment)
+        collection.enrolment.add(given)
         if sheet := given.worksheet:
-            if not intake.groups.exist:
-                intake.take_groups(sheet, [])
+            if not collection.groups.exist:
+                collection.take_groups(sheet, [])
             numbers = {person.participant for person in given.people}
-            folders = intake.moodle_folders()
+            folders = collection.moodle_folders()
             if folders and not any(
-                o.key in numbers or intake.groups.named(o.name) for o in folders
+                o.key in numbers or collection.groups.named(o.name) for o in folders
             ):
                 raise CourseError(
                     f"{roster_file} lists none of the participants of {assignment}. "
                     "Download that assignment's own worksheet."
                 )
-            intake.take_dates(sheet, {})
-        intake.save()
+            collection.take_dates(sheet, {})
+        collection.save()
 
 
-class _Intake:
+class _Collection:
     """What is known of the class during one collection. Nothing is written before `save`."""
 
     def __init__(self, course: Course, gradebook: api.Gradebook, assignment: str) -> None:
         self._course, self._gradebook, self._assignment = course, gradebook, assignment
-        self.shelf, self.register = (
-            Shelf(course, assignment),
-            Register(course, gradebook, assignment),
-        )
+        self.submitted = SubmittedFolders(course, assignment)
+        self.enrolment = Enrolment(course, gradebook, assignment)
         self._known = participants.read(gradebook, assignment)
-        self.groups = Groups(self._known, self.register)
+        self.groups = Groups(self._known, self.enrolment)
 
     def forget_worksheet(self) -> None:
         """It may have been another assignment's, with other dates and groups."""
-        self.register.forget_worksheet()
+        self.enrolment.forget_worksheet()
         self._known.clear()
-        self.groups = Groups(self._known, self.register)
+        self.groups = Groups(self._known, self.enrolment)
 
     def recognise(self, found: list[archive.Entry], closing: ExitStack) -> Download:
         def knows(key: str) -> str | None:
-            return self.register.find(key) or self.groups.named(key)
+            return self.enrolment.find(key) or self.groups.named(key)
 
         names = [self._assignment, *self._course.assignments()]
         return layouts.recognise(found, names, knows, self.groups.is_canvas_name, closing)
 
     def moodle_folders(self) -> list[Owner]:
         """Of the work collected so far."""
-        receipts = self.shelf.receipts.values()
+        receipts = self.submitted.receipts.values()
         return [layouts.moodle_owner(r.label) for r in receipts if r.system == "Moodle"]
 
     def take_groups(self, sheet: Worksheet, owners: list[Owner]) -> None:
         folders = [owner for owner in owners if owner.system == "Moodle"]
         self.groups.take_worksheet(sheet, self.moodle_folders() + folders)
 
-    def match(self, download: Download, summary: Summary) -> Work:
+    def match(self, download: Download, summary: Collected) -> Work:
         by_owner: dict[tuple[str, ...], dict[str, list[Attempt]]] = {}
         strays = list(download.strays)
         for attempt in download.attempts:
             if not (students := tuple(self.groups.whose(attempt.owner))):
                 strays += attempt.entries
                 continue
-            key = attempt.owner.key
-            own = by_owner.setdefault(students, {}).setdefault(key * (len(students) > 1), [])
+            member = attempt.owner.key if len(students) > 1 else ""  # each may hand in a copy
+            own = by_owner.setdefault(students, {}).setdefault(member, [])
             if own and download.system == layouts.PLAIN:
                 own[0].entries += attempt.entries  # under two of their ids
             else:
@@ -182,12 +178,12 @@ class _Intake:
         """`work` came with this sheet. Any other sheet tells of other attempts than these."""
         attempts = {student: own[-1] for students, own in work.items() for student in students}
         for row in sheet.rows:
-            if not (student := self.register.participant(sheet.participant(row))):
+            if not (student := self.enrolment.participant(sheet.participant(row))):
                 continue
             participant = self._known.setdefault(student, Participant())
             handed_in, due = sheet.dates(row)
             if due:  # never earlier, or collecting an old download again would undo an extension
-                due = self.shelf.clock.utc(due)
+                due = self.submitted.clock.utc(due)
                 participant.due = max(due, participant.due or due)
             if attempt := attempts.get(student):
                 attempt.draft = sheet.is_draft(row)
@@ -196,55 +192,63 @@ class _Intake:
 
     def save(self) -> None:
         participants.write(self._gradebook, self._assignment, self._known)
-        self.register.save()
+        self.enrolment.save()
         self._refile()
         deadlines.apply_penalties(self._course, self._gradebook, self._assignment)
 
-    def shelve(self, work: Work, summary: Summary, replace: bool) -> None:
-        shelf, holders = self.shelf, {students: self._holder(students) for students in work}
+    def store(self, work: Work, summary: Collected, replace: bool) -> None:
+        submitted, holders = self.submitted, {students: self._holder(students) for students in work}
         for students, attempts in work.items():
             holder, latest = holders[students], attempts[-1]
             group = self.groups.of(holder)
-            outcome = summary.outcomes[holder] = shelf.put(holder, attempts, group, replace)
+            outcome = summary.outcomes[holder] = submitted.put(holder, attempts, group, replace)
             summary.kept_earlier |= len(attempts) > 1 or outcome in ("replaced", "older")
             summary.groups += bool(group)
             if outcome == "older":
                 continue
-            if not (shelf.folder(holder) / TIMESTAMP).exists():
+            if not (submitted.folder(holder) / TIMESTAMP).exists():
                 summary.untimed.append(holder)
                 summary.late += [holder] * latest.late
-            for student in students if outcome != "unchanged" or latest.time else ():
-                self._known.setdefault(student, Participant()).draft = latest.draft
+            if outcome != "unchanged" or latest.time:  # or no worksheet has said anything new
+                for student in students:
+                    self._known.setdefault(student, Participant()).draft = latest.draft
             summary.drafts += students * latest.draft
         participants.write(self._gradebook, self._assignment, self._known)
         self._gradebook.db.commit()
-        summary.refused += shelf.refused
+        summary.refused += submitted.refused
         if replace:
             self._withdraw_others(summary)
         present = set(self._course.submitters(self._assignment))
         present.update(*(self.groups.members(self.groups.of(holder)) for holder in set(present)))
-        people = Register(self._course, self._gradebook, self._assignment).people
+        people = Enrolment(self._course, self._gradebook, self._assignment).people
         summary.absent = [people[student] for student in sorted(people.keys() - present)]
 
-    def advice(self, download: Download, given: Roster | None, summary: Summary) -> list[str]:
+    def keep_unmatched(self, download: Download, names: list[str], replace: bool) -> None:
+        """With those of earlier downloads that are still nobody's."""
+        state = self.submitted.state
+        seen = {entry.name for attempt in download.attempts for entry in attempt.entries}
+        earlier = set() if replace else set(state.unmatched()) - seen
+        state.keep_unmatched(sorted(earlier | set(names)))
+
+    def advice(self, download: Download, given: Roster | None, summary: Collected) -> list[str]:
         notes = []
-        if download.system == "Moodle" and not (given or self.register.roster.worksheet):
+        if download.system == "Moodle" and not (given or self.enrolment.roster.worksheet):
             notes.append(f"Students go by participant numbers. {_HOW_TO_MATCH['Moodle']}")
         if download.system == "Canvas" and not self.groups.exist and summary.absent:
             owners = [attempt.owner for attempt in download.attempts]
-            if 2 * sum(map(self.register.has_other_name, owners)) > len(owners):
+            if 2 * sum(map(self.enrolment.has_other_name, owners)) > len(owners):
                 notes.append("The files do not have the students' names. For groups, add --groups.")
         own_dates = deadlines.own_due_dates(self._gradebook, self._assignment)
         if longer := [s for s, p in self._known.items() if p.due and p.due == own_dates.get(s)]:
             notes.append(f"Moodle gives these more time, which counts here too: {some(longer)}.")
         if len(summary.untimed) < len(summary.outcomes) and download.system != layouts.PLAIN:
-            notes.append(f"Times were read as being in {self.shelf.clock.name}.")
+            notes.append(f"Times were read as being in {self.submitted.clock.name}.")
         return notes
 
     def _holder(self, students: tuple[str, ...]) -> str:
-        holders = [student for student in students if self.shelf.folder(student).is_dir()]
+        holders = [student for student in students if self.submitted.folder(student).is_dir()]
         if len(holders) > 1:
-            folders = [str(self._course.shown(self.shelf.folder(holder))) for holder in holders]
+            folders = [str(self._course.shown(self.submitted.folder(holder))) for holder in holders]
             raise CourseError(
                 f"{self.groups.of(holders[0])} can have one submission, but has "
                 f"{' and '.join(folders)}. Move all but one of these away, and collect again."
@@ -253,22 +257,22 @@ class _Intake:
 
     def _refile(self) -> None:
         """Work moves, with its marks, when a roster or a change of groups shows whose it is."""
-        for old, receipt in list(self.shelf.receipts.items()):
-            folder = layouts.moodle_owner(receipt.label * (receipt.system == "Moodle"))
+        for old, receipt in list(self.submitted.receipts.items()):
+            folder = layouts.moodle_owner(receipt.label if receipt.system == "Moodle" else "")
             members = self.groups.members(self.groups.named(folder.name) or receipt.group)
             unnamed = old == roster.participant_id(receipt.key)
             if members and old not in members:
-                new = min(members, key=lambda member: self.shelf.folder(member).exists())
+                new = min(members, key=lambda member: self.submitted.folder(member).exists())
             elif unnamed and not members and self.groups.is_participants(folder):
-                new = self.register.participant(receipt.key) or old
+                new = self.enrolment.participant(receipt.key) or old
             else:
                 continue
             if new != old:
-                self.shelf.move(self._gradebook, old, new, same_person=unnamed)
+                self.submitted.move(self._gradebook, old, new, same_person=unnamed)
 
-    def _withdraw_others(self, summary: Summary) -> None:
+    def _withdraw_others(self, summary: Collected) -> None:
         others = [s for s in self._course.submitters(self._assignment) if s not in summary.outcomes]
-        scored = [s for s in others if not self.shelf.withdraw(self._gradebook, s)]
+        scored = [s for s in others if not self.submitted.withdraw(self._gradebook, s)]
         summary.kept_earlier |= len(scored) < len(others)
         if scored:
             summary.notes.append(f"Not in this download, but scored and so kept: {some(scored)}.")

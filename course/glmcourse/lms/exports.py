@@ -9,22 +9,22 @@ from glmcourse.course.words import points, some
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.grading.standing import Standings
 from glmcourse.lms import tables
-from glmcourse.lms.memory import Memory
-from glmcourse.lms.register import Register
+from glmcourse.lms.enrolment import Enrolment
+from glmcourse.lms.state import CollectState
 from glmcourse.lms.tables import Value
 
 _DRAFT = "A draft, never submitted."
 
 
 @dataclass
-class Sheet:
+class Export:
     header: list[str]
     rows: list[list[Value]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """For the TA."""
 
 
-def plain(classes: list[Standings], by_exercise: bool) -> Sheet:
+def plain(classes: list[Standings], by_exercise: bool) -> Export:
     header = ["student_id", "name", "assignment", "status", "score", "max_score", "late_penalty"]
     everyone = [s for each in classes for s in each.students]
     grouped = any(s.group for s in everyone)
@@ -32,7 +32,7 @@ def plain(classes: list[Standings], by_exercise: bool) -> Sheet:
     header += ["note", *["group"] * grouped, *["slip_days_used", "slip_days_left"] * banked]
     prefixed = len(classes) > 1
     columns = [(c.assignment, item.name) for c in classes for item in c.items if by_exercise]
-    sheet = Sheet([*header, *(f"{a}/{name}" if prefixed else name for a, name in columns)])
+    export = Export([*header, *(f"{a}/{name}" if prefixed else name for a, name in columns)])
     for each in classes:
         for s in each.students:
             marks = {(each.assignment, m.item.name): m.score for m in s.marks if not m.unmarked}
@@ -43,36 +43,37 @@ def plain(classes: list[Standings], by_exercise: bool) -> Sheet:
                 row.append(s.group.name if s.group else "")
             if banked:
                 row += [s.timing.slip_days if s.scored else None, s.timing.slip_days_left]
-            sheet.rows.append([*row, *map(marks.get, columns)])
-    return sheet
+            export.rows.append([*row, *map(marks.get, columns)])
+    return export
 
 
-def canvas(course: Course, classes: list[Standings], column: str | None) -> Sheet:
+def canvas(course: Course, classes: list[Standings], column: str | None) -> Export:
     """Only our own columns, so that an upload cannot undo what was marked in Canvas meanwhile."""
-    register = _register(course, classes[0].assignment)
-    people = [person for _, person in sorted(register.people.items()) if person.canvas_id]
-    sheet = Sheet(["Student", "ID", "Section"], [["Points Possible", None, None]])
+    enrolment = _enrolment(course, classes[0].assignment)
+    people = [person for _, person in sorted(enrolment.people.items()) if person.canvas_id]
+    listed = {person.id for person in people}
+    export = Export(["Student", "ID", "Section"], [["Points Possible", None, None]])
     for person in people:
         name = ", ".join(filter(None, (person.last_name, person.first_name)))
-        sheet.rows.append([name or person.id, person.canvas_id, person.section])
+        export.rows.append([name or person.id, person.canvas_id, person.section])
     for each in classes:
-        _note_left_out(each, {person.id for person in people}, "the Canvas gradebook export", sheet)
-        header = _column(Memory(course, each.assignment), register, each.assignment, column, sheet)
-        out_of = register.roster.columns.get(header) or each.max_score
-        scores = _scaled(each, out_of, sheet)
-        excused = set(register.roster.excused.get(header, ()))
-        sheet.header.append(header)
-        sheet.rows[0].append(out_of)
-        for person, row in zip(people, sheet.rows[1:], strict=True):
+        _note_left_out(each, listed, "the Canvas gradebook export", export)
+        header = _column(course, each.assignment, list(enrolment.roster.columns), column, export)
+        out_of = enrolment.roster.columns.get(header) or each.max_score
+        scores = _scaled(each, out_of, export)
+        excused = set(enrolment.roster.excused.get(header, ()))
+        export.header.append(header)
+        export.rows[0].append(out_of)
+        for person, row in zip(people, export.rows[1:], strict=True):
             row.append("EX" if person.canvas_id in excused else scores.get(person.id))
         if kept := [p.id for p in people if p.canvas_id in excused and p.id in scores]:
-            sheet.notes.append(f"Excused in Canvas, and left so despite a score: {some(kept)}.")
-    return sheet
+            export.notes.append(f"Excused in Canvas, and left so despite a score: {some(kept)}.")
+    return export
 
 
-def moodle(course: Course, each: Standings) -> Sheet:
-    register = _register(course, each.assignment)
-    if not (worksheet := register.roster.worksheet):
+def moodle(course: Course, each: Standings) -> Export:
+    enrolment = _enrolment(course, each.assignment)
+    if not (worksheet := enrolment.roster.worksheet):
         raise CourseError(
             "Moodle takes back only its own grading worksheet. Download it from the assignment's "
             "page, and give it as --roster."
@@ -84,25 +85,25 @@ def moodle(course: Course, each: Standings) -> Sheet:
         )
     grade, maximum = columns
     width = worksheet.upload_width()
-    sheet = Sheet(worksheet.header[:width])
-    listed = [register.participant(worksheet.participant(row)) or "" for row in worksheet.rows]
-    _note_left_out(each, set(listed), "the grading worksheet", sheet)
+    export = Export(worksheet.header[:width])
+    listed = [enrolment.participant(worksheet.participant(row)) or "" for row in worksheet.rows]
+    _note_left_out(each, set(listed), "the grading worksheet", export)
     out_of = tables.number(worksheet.rows[-1][maximum]) or each.max_score
-    scores = _scaled(each, out_of, sheet)
+    scores = _scaled(each, out_of, export)
     if capped := [student for student, score in scores.items() if round(score, 2) > out_of]:
-        sheet.notes.append(f"Moodle takes nothing over {points(out_of)}. Capped: {some(capped)}.")
+        export.notes.append(f"Moodle takes nothing over {points(out_of)}. Capped: {some(capped)}.")
     for student, row in zip(listed, worksheet.rows, strict=True):
         score = min(scores[student], out_of) if student in scores else None
-        sheet.rows.append([*row[:grade], score, *row[grade + 1 : width]])
-    return sheet
+        export.rows.append([*row[:grade], score, *row[grade + 1 : width]])
+    return export
 
 
-def _register(course: Course, assignment: str) -> Register:
+def _enrolment(course: Course, assignment: str) -> Enrolment:
     with open_gradebook(course) as gradebook:
-        return Register(course, gradebook, assignment)
+        return Enrolment(course, gradebook, assignment)
 
 
-def _note_left_out(each: Standings, listed: set[str], roster: str, sheet: Sheet) -> None:
+def _note_left_out(each: Standings, listed: set[str], roster: str, export: Export) -> None:
     scored = [standing.student for standing in each.scored()]
     if left_out := [student for student in scored if student not in listed]:
         if len(left_out) == len(scored):
@@ -110,16 +111,16 @@ def _note_left_out(each: Standings, listed: set[str], roster: str, sheet: Sheet)
                 f"The LMS's ids of the students of {each.assignment} are not known. "
                 f"Give {roster} as --roster."
             )
-        sheet.notes.append(
+        export.notes.append(
             f"Scored, but left out since they are not in {roster}: {some(left_out)}."
         )
 
 
-def _scaled(each: Standings, out_of: float, sheet: Sheet) -> dict[str, float]:
+def _scaled(each: Standings, out_of: float, export: Export) -> dict[str, float]:
     """The LMS would take 40 points as 40 of its own maximum."""
     factor = out_of / each.max_score if each.max_score else 1
     if factor != 1:
-        sheet.notes.append(
+        export.notes.append(
             f"{each.assignment} is out of {points(each.max_score)} here and of {points(out_of)} "
             "in the LMS, so the scores were scaled."
         )
@@ -127,18 +128,19 @@ def _scaled(each: Standings, out_of: float, sheet: Sheet) -> dict[str, float]:
 
 
 def _column(
-    memory: Memory, register: Register, assignment: str, chosen: str | None, sheet: Sheet
+    course: Course, assignment: str, known: list[str], chosen: str | None, export: Export
 ) -> str:
     """The column whose title starts as the assignment's name does: "PS 1: …" for ps1_…."""
-    known = register.roster.columns
+    state = CollectState(course, assignment)
     titles = {header: header.rpartition(" (")[0] for header in known}
     if chosen:
         matches = [header for header, title in titles.items() if chosen in (header, title)]
         if known and not matches:
             raise CourseError(f"Canvas has no column {chosen!r}. It has: {'; '.join(known)}.")
-    elif memory.column():
-        same = memory.column().rpartition(" (")[2]  # the id outlasts a change of title
-        return next((header for header in known if header.endswith(f" ({same}")), memory.column())
+    elif remembered := state.column():
+        number = remembered.rpartition(" (")[2]  # the id outlasts a change of title
+        same = (h for h in known if h.endswith(f" ({number}") or titles[h] == remembered)
+        return next(same, remembered)
     else:
         own, short = _words(assignment), _words(assignment.partition("_")[0])
         matches = [header for header, title in titles.items() if _words(title) == own]
@@ -150,11 +152,11 @@ def _column(
         )
     header = next(iter(matches), chosen or assignment)
     if chosen:
-        memory.keep_column(header)
+        state.keep_column(header)
     elif matches:
-        sheet.notes.append(f"{assignment} goes into the Canvas column {header}.")
+        export.notes.append(f"{assignment} goes into the Canvas column {header}.")
     else:
-        sheet.notes.append(
+        export.notes.append(
             f"No Canvas column is known for {assignment}, so Canvas will offer to make one. To "
             "fill an existing one, name it with --column."
         )

@@ -11,32 +11,32 @@ from glmcourse.course.words import some
 from glmcourse.gradebook import participants
 from glmcourse.gradebook.participants import Participant
 from glmcourse.lms import roster, worksheet
+from glmcourse.lms.enrolment import Enrolment
 from glmcourse.lms.layouts import PLAIN, Owner
-from glmcourse.lms.register import Register
 from glmcourse.lms.worksheet import Worksheet
 
 _HEADERS = ["groupname", "group", "teamname", "team", "groupid", "groupnumber"]
 
 
-def read(path: Path) -> list[roster.Row]:
+def read(path: Path) -> list[roster.StudentRow]:
     return roster.listing(path, _HEADERS, "`group`")
 
 
 class Groups:
     """Reads and changes the `group_name` of these participants; the caller stores them."""
 
-    def __init__(self, known: dict[str, Participant], register: Register) -> None:
-        self._known, self._register = known, register
+    def __init__(self, known: dict[str, Participant], enrolment: Enrolment) -> None:
+        self._known, self._enrolment = known, enrolment
         self._index()
 
-    def take_file(self, rows: list[roster.Row]) -> None:
+    def take_file(self, rows: list[roster.StudentRow]) -> None:
         """It replaces what was known."""
         found: dict[str, set[str]] = defaultdict(set)
         spellings: dict[str, str] = {}
         for where, person, cells in rows:
             if name := roster.whole(next(cells[h] for h in _HEADERS if h in cells)):
                 name = spellings.setdefault(name.casefold(), name)
-                found[self._register.listed(person, where)].add(name)
+                found[self._enrolment.listed(person, where)].add(name)
         if not found:
             raise CourseError("The groups file puts nobody in a group. Is it the right file?")
         if twice := [
@@ -56,7 +56,7 @@ class Groups:
         cells = {}
         for row in sheet.rows:
             number = sheet.participant(row)
-            if student := self._register.participant(number):
+            if student := self._enrolment.participant(number):
                 cells[student] = row[column]
                 if _is_members(by_number.get(number, ""), row[column]):
                     names.add(_as_folder(row[column]))
@@ -100,7 +100,7 @@ class Groups:
         """The student that a download means, or all of their group; empty if it is nobody."""
         name = {"Moodle": owner.name, PLAIN: owner.key}.get(owner.system, "")
         if group := self.named(name):
-            student = self._register.find(name) if owner.system == PLAIN else None
+            student = self._enrolment.find(name) if owner.system == PLAIN else None
             if student and self.of(student) != group:
                 raise CourseError(f"{name} is both a group and a student's id. Rename the group.")
             return self.members(group)
@@ -109,19 +109,19 @@ class Groups:
                 f"The members of the group {name} are not known. Download the worksheet again, "
                 "and give it as --roster."
             )
-        student = self._register.match(owner) if owner.key else None
+        student = self._enrolment.match(owner) if owner.key else None
         return (self.members(self.of(student)) or [student]) if student else []
 
     def is_participants(self, folder: Owner) -> bool:
         """A Moodle folder's number may be a group's, and some participant's only by chance."""
         if not self._moodle_has_groups:
             return True
-        group = self.of(self._register.participant(folder.key) or "")
+        group = self.of(self._enrolment.participant(folder.key) or "")
         return bool(group) and _is_members(folder.name, group)
 
     @functools.cached_property
     def _moodle_has_groups(self) -> bool:
-        sheet = self._register.roster.worksheet
+        sheet = self._enrolment.roster.worksheet
         return bool(sheet and sheet.group_column(self._members.__contains__))
 
     def _assign(self, names: dict[str, str]) -> None:

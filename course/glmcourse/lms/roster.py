@@ -38,6 +38,10 @@ class Person:
     participant: str = ""
     """Their number in one Moodle assignment."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
 
 @dataclass
 class Roster:
@@ -50,7 +54,7 @@ class Roster:
     notes: list[str] = field(default_factory=list)
 
 
-class Row(NamedTuple):
+class StudentRow(NamedTuple):
     """Of a file that says something about each of some students."""
 
     where: str
@@ -100,7 +104,7 @@ def read(path: Path) -> Roster:
     return roster
 
 
-def listing(path: Path, headers: list[str], wanted: str) -> list[Row]:
+def listing(path: Path, headers: list[str], wanted: str) -> list[StudentRow]:
     """A file with ids, as a roster has them, and one of these columns: in words, `wanted`."""
     table = tables.read(path, lambda row: _has_ids(row) and bool({*map(_key, row)} & {*headers}))
     if table is None:
@@ -109,7 +113,9 @@ def listing(path: Path, headers: list[str], wanted: str) -> list[Row]:
     if repeated := [cell for cell in table.header if keys.count(_key(cell)) > 1 and cell]:
         raise CourseError(f"{path} has two columns named {repeated[0]!r}. Remove one.")
     rows = {line: dict(zip(keys, map(tidy, row), strict=True)) for line, row in table.rows.items()}
-    return [Row(f"{path}, line {line}", _person(cells), cells) for line, cells in rows.items()]
+    return [
+        StudentRow(f"{path}, line {line}", _person(cells), cells) for line, cells in rows.items()
+    ]
 
 
 def _key(header: str) -> str:

@@ -28,14 +28,14 @@ def _overview(questions: Questions, _: Json) -> Json:
 
 def _sync(questions: Questions, request: Json) -> Json:
     """Renew the page's claims, and top up its answers."""
-    asked, desk = _question(questions, request), queue.Desk(request["tab"], _marker(request))
+    asked, tab = _question(questions, request), queue.Tab(request["tab"], _marker(request))
     questions.marks.lock()
-    questions.marks.release(desk.tab, request.get("beforeReload"))
+    questions.marks.release(tab.id, request.get("beforeReload"))
     lost = [
-        queue.keep(_question(questions, held), desk, held["students"], held["version"])
+        queue.keep(_question(questions, held), tab, held["students"], held["version"])
         for held in request["holding"]
     ]
-    given = queue.hand_out(asked, desk, request["inHand"], request["skipped"])
+    given = queue.hand_out(asked, tab, request["inHand"], request["skipped"])
     return {
         "lost": lost,
         "answers": [views.answer(asked, answer) for answer in given],
@@ -63,7 +63,7 @@ def _open(questions: Questions, request: Json) -> Json:
 
 def _save(questions: Questions, request: Json) -> Json:
     asked = _question(questions, request)
-    mark = saving.Mark(
+    mark = saving.SentMark(
         request=str(request["request"]),
         marker=_marker(request),
         students=list(request["students"]),

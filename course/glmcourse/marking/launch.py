@@ -22,7 +22,7 @@ from glmcourse.course.words import count
 from glmcourse.gradebook import deadlines
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.marking import server
-from glmcourse.marking.questions import Questions, Source
+from glmcourse.marking.questions import OpenAssignment, Questions
 
 _PORTS = range(8850, 8870)
 """The same one each time where it can be, since a browser keeps unsent marks by address."""
@@ -38,7 +38,7 @@ class Address(NamedTuple):
 
 def run(course: Course, assignment: str, address: Address, new_token: bool, browser: bool) -> None:
     with open_gradebook(course) as gradebook:
-        questions = Questions(source := Source(course, gradebook, assignment))
+        questions = Questions(source := OpenAssignment(course, gradebook, assignment))
         if not any(question.rows() for question in questions.by_name.values()):
             raise CourseError(
                 f"Nothing of {assignment} is graded. Run `glmcourse grade {assignment}` first."
@@ -74,7 +74,7 @@ def run(course: Course, assignment: str, address: Address, new_token: bool, brow
         _store_penalties(source)
 
 
-def _store_penalties(source: Source) -> None:
+def _store_penalties(source: OpenAssignment) -> None:
     """For formgrader's totals. Feedback and export work out their own."""
     try:
         deadlines.apply_penalties(source.course, source.gradebook, source.assignment)

@@ -12,7 +12,7 @@ from nbgrader import api
 from glmcourse.assignment.outline import Item, outline
 from glmcourse.course.folder import Course
 from glmcourse.course.result import Passage, Result
-from glmcourse.gradebook.marks import Marks, Row
+from glmcourse.gradebook.marks import GradeRow, Marks
 from glmcourse.gradebook.results import records
 from glmcourse.marking import guide, order
 from glmcourse.marking.rubric import Rubric, RubricItem
@@ -24,14 +24,14 @@ class Answer(NamedTuple):
 
     version: str
     """Changes when the answer or its mark does."""
-    rows: list[Row]
+    rows: list[GradeRow]
 
     @property
     def students(self) -> list[str]:
         return [row.student for row in self.rows]
 
 
-class _Reading(NamedTuple):
+class _Content(NamedTuple):
     graded: object
     """Which grading it was read from."""
     digest: str
@@ -40,7 +40,7 @@ class _Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenAssignment:
     course: Course
     gradebook: api.Gradebook
     assignment: str
@@ -49,8 +49,8 @@ class Source:
 class Question:
     """A written question, a task, or one test of an exercise."""
 
-    def __init__(self, source: Source, marks: Marks, item: Item, name: str) -> None:
-        self._source, self._readings = source, dict[str, _Reading]()
+    def __init__(self, source: OpenAssignment, marks: Marks, item: Item, name: str) -> None:
+        self._source, self._contents = source, dict[str, _Content]()
         self._queue: dict[str, list[str]] = {}
         self.name = name
         self.refresh(marks, item)
@@ -68,13 +68,13 @@ class Question:
     def store(self, rubric: Rubric) -> None:
         self.marks.store_rubric(self.name, list(map(vars, rubric.items)), self.guide.text)
 
-    def rows(self, students: Collection[str] | None = None) -> list[Row]:
+    def rows(self, students: Collection[str] | None = None) -> list[GradeRow]:
         return self.marks.rows(self.name, self.item.name, students)
 
-    def answers(self, rows: list[Row]) -> list[Answer]:
-        found: dict[str, list[Row]] = {}
+    def answers(self, rows: list[GradeRow]) -> list[Answer]:
+        found: dict[str, list[GradeRow]] = {}
         for row in rows:
-            state = self._reading(row).digest, row.manual_score, row.comment, row.waiting
+            state = self._content(row).digest, row.manual_score, row.comment, row.waiting
             found.setdefault(_digest(state), []).append(row)
         return [Answer(*each) for each in found.items()]
 
@@ -82,11 +82,11 @@ class Question:
         """Queue those that wait for a TA, each beside the ones most like it. Returns how many."""
         students, texts = defaultdict(list), {}
         for row in self.rows():
-            if row.waiting or row.latest:  # the marked ones may be `twins` of those that wait
-                reading = self._reading(row)
+            if row.waiting or row.latest:  # `same_answer` must know the marked ones too
+                content = self._content(row)
             if row.waiting:
-                students[reading.digest].append(row.student)
-                texts[reading.digest] = reading.text
+                students[content.digest].append(row.student)
+                texts[content.digest] = content.text
         self._queue = {digest: students[digest] for digest in order.by_likeness(texts)}
         return len(self._queue)
 
@@ -98,14 +98,14 @@ class Question:
             else:
                 del self._queue[digest]
 
-    def twins(self, row: Row) -> list[Row]:
+    def same_answer(self, row: GradeRow) -> list[GradeRow]:
         """Of all the students whose answer is the same."""
-        digest = self._reading(row).digest
-        rows = self.rows([s for s, reading in self._readings.items() if reading.digest == digest])
-        return [other for other in rows if self._reading(other).digest == digest]
+        digest = self._content(row).digest
+        rows = self.rows([s for s, own in self._contents.items() if own.digest == digest])
+        return [other for other in rows if self._content(other).digest == digest]
 
-    def text(self, row: Row) -> str:
-        return self._reading(row).text
+    def text(self, row: GradeRow) -> str:
+        return self._content(row).text
 
     def passages(self, student: str) -> list[Passage]:
         source, cell = self._source, self.item.name
@@ -122,17 +122,17 @@ class Question:
         record = next(records(self._source.gradebook, self._source.assignment, student), None)
         return record.result if record else Result()
 
-    def _reading(self, row: Row) -> _Reading:
+    def _content(self, row: GradeRow) -> _Content:
         graded = (row.submission_digest, row.job_digest) if row.job_digest else self._written(row)
-        reading = self._readings.get(row.student)
-        if reading is None or reading.graded != graded:
+        content = self._contents.get(row.student)
+        if content is None or content.graded != graded:
             passages = self.passages(row.student)
             text = "\n".join(passage.text for passage in passages)
-            reading = _Reading(graded, _digest(self._identity(row, passages)), text)
-            self._readings[row.student] = reading
-        return reading
+            content = _Content(graded, _digest(self._identity(row, passages)), text)
+            self._contents[row.student] = content
+        return content
 
-    def _identity(self, row: Row, passages: list[Passage]) -> object:
+    def _identity(self, row: GradeRow, passages: list[Passage]) -> object:
         alone = row.submission_digest or row.student
         if not self.item.manual:
             result = self.result(row.student)
@@ -143,15 +143,16 @@ class Question:
             return passages, alone
         return [(passage.text.split(), passage.attachments) for passage in passages]
 
-    def _written(self, row: Row) -> int:
+    def _written(self, row: GradeRow) -> int:
         """Plain nbgrader keeps no digest, so the notebook's time has to do."""
         folder = self._source.course.autograded(row.student, self._source.assignment)
-        path = folder / f"{self.marks.cells[self.name].notebook}.ipynb"
+        cells = self.marks.cells
+        path = folder / f"{cells.notebooks[cells.graded[self.name].notebook_id]}.ipynb"
         return path.stat().st_mtime_ns if path.exists() else 0
 
 
 class Questions:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpenAssignment) -> None:
         self.source, self.by_name = source, dict[str, Question]()
         self.refresh()
 
@@ -159,7 +160,7 @@ class Questions:
         """Take in changes to the solution notebook and to the gradebook's cells."""
         source, earlier = self.source, self.by_name
         self.marks = Marks(source.gradebook, source.assignment)
-        points = {name: cell.max_score for name, cell in self.marks.cells.items()}
+        points = self.marks.cells.points
         items = outline(source.course, source.assignment, points) if points else []
         self.by_name = {}
         for item in items:

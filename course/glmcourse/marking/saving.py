@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from glmcourse.course.errors import CourseError
 from glmcourse.course.words import points
-from glmcourse.gradebook.marks import Entry, Row
+from glmcourse.gradebook.marks import GradeRow, LoggedMark
 from glmcourse.marking.questions import Question
 from glmcourse.marking.rubric import Rubric
 
@@ -20,7 +20,7 @@ Recipients = Literal["none", "full", "all", "again"]
 
 
 @dataclass(frozen=True)
-class Mark:
+class SentMark:
     """As the page sends it."""
 
     request: str
@@ -42,7 +42,7 @@ class Saved(NamedTuple):
     why: str = ""
 
 
-def save(question: Question, mark: Mark) -> Saved:
+def save(question: Question, mark: SentMark) -> Saved:
     rows, rubric = question.rows(mark.students), question.rubric()
     new = [row for row in rows if not _logged(question, row, mark.request)]
     score = rubric.score(mark.ticked, mark.adjustment)
@@ -62,18 +62,18 @@ def save(question: Question, mark: Mark) -> Saved:
     return Saved(version, refused, "The answer or its mark had changed." * bool(refused))
 
 
-def _logged(question: Question, row: Row, request: str) -> bool:
+def _logged(question: Question, row: GradeRow, request: str) -> bool:
     return bool(row.latest) and any(e.request == request for e in question.marks.history(row))
 
 
-def _stands(row: Row, request: str) -> bool:
-    latest = Entry(**row.latest) if row.latest else None
+def _stands(row: GradeRow, request: str) -> bool:
+    latest = LoggedMark(**row.latest) if row.latest else None
     return bool(
         latest and (latest.request, latest.score, latest.remark) == (request, row.score, row.remark)
     )
 
 
-def _write(question: Question, rubric: Rubric, row: Row, mark: Mark, score: float) -> None:
+def _write(question: Question, rubric: Rubric, row: GradeRow, mark: SentMark, score: float) -> None:
     reason, remark = mark.reason.strip(), mark.remark.strip()
     before = row.score, set(row.entry.ticked if row.entry else ()), row.remark
     if not row.waiting and before == (score, set(mark.ticked), remark):
@@ -85,7 +85,7 @@ def _write(question: Question, rubric: Rubric, row: Row, mark: Mark, score: floa
         remark = f"{remark}\n\n{changed}".strip()
     summary = rubric.summary(mark.ticked, mark.adjustment)
     choice = score, mark.ticked, mark.adjustment, summary, remark
-    entry = Entry(mark.marker, time.time(), *choice, request=mark.request, reason=reason)
+    entry = LoggedMark(mark.marker, time.time(), *choice, request=mark.request, reason=reason)
     question.marks.write(row, entry, manual=question.item.manual or score != row.auto_score)
 
 
@@ -126,7 +126,9 @@ class Rescoring:
         if self.again:
             marks.reopen(self._question.name)
 
-    def _rescored(self, row: Row, entry: Entry, recipients: dict[str, Recipients]) -> Entry:
+    def _rescored(
+        self, row: GradeRow, entry: LoggedMark, recipients: dict[str, Recipients]
+    ) -> LoggedMark:
         full = entry.score >= self._rubric.max_score
         gets = {
             name for name, who in recipients.items() if who == "all" or (who == "full" and full)

@@ -98,7 +98,7 @@ class _Page(_Handler):
         text = path.read_text(encoding="utf-8")
         if not name:
             text = text.replace("{token}", self.identity_provider.token)
-            text = text.replace("{assignment}", self.questions.marks.assignment_id)
+            text = text.replace("{assignment}", self.questions.marks.cells.assignment_id)
         self.set_header("Content-Type", f"{_TYPES[path.suffix]}; charset=utf-8")
         self.finish(text)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from glmcourse.course import markdown, notebooks
 from glmcourse.gradebook import participants
-from glmcourse.gradebook.marks import Entry, Row
-from glmcourse.lms.register import Register
-from glmcourse.marking.questions import Answer, Question, Questions, Source
+from glmcourse.gradebook.marks import GradeRow, LoggedMark
+from glmcourse.lms.enrolment import Enrolment
+from glmcourse.marking.questions import Answer, OpenAssignment, Question, Questions
 from glmcourse.marking.saving import REGRADED
 from glmcourse.reports import work
 
@@ -54,8 +54,8 @@ def question(asked: Question) -> Json:
 def answer(asked: Question, shown: Answer) -> Json:
     """If the same answer has been marked for someone else, that mark is offered as a start."""
     row, result = shown.rows[0], asked.result(shown.students[0])
-    twins = asked.twins(row) if row.score is None else []
-    start = next((r for r in twins if r.entry and not r.waiting and REGRADED not in r.remark), row)
+    others = asked.same_answer(row) if row.score is None else []
+    start = next((r for r in others if r.entry and not r.waiting and REGRADED not in r.remark), row)
     verdict = result.verdicts.get(asked.name)
     return {
         "question": asked.name,
@@ -69,7 +69,7 @@ def answer(asked: Question, shown: Answer) -> Json:
         "extraCredit": row.extra_credit,
         "waiting": row.waiting,
         "marker": _marker(start),
-        "twin": start is not row,
+        "fromSameAnswer": start is not row,
         "draft": _draft(start),
         "history": list(map(_logged, asked.marks.history(row))),
     }
@@ -87,7 +87,7 @@ def _work(asked: Question, student: str, with_tests: bool) -> str:
     return work.passages_html(passages)
 
 
-def _draft(row: Row) -> Json:
+def _draft(row: GradeRow) -> Json:
     entry = row.entry
     return {
         "ticked": entry.ticked if entry else [],
@@ -97,13 +97,13 @@ def _draft(row: Row) -> Json:
     }
 
 
-def _logged(entry: Entry) -> Json:
+def _logged(entry: LoggedMark) -> Json:
     return {
         name: getattr(entry, name) for name in ("marker", "at", "score", "reason", "rescored_by")
     }
 
 
-def _marker(row: Row) -> str:
+def _marker(row: GradeRow) -> str:
     entry = row.entry
     return entry.marker if entry else "" if row.manual_score is None else "formgrader"
 
@@ -148,16 +148,15 @@ def marked(asked: Question) -> list[Json]:
     return sorted(found, key=lambda each: -each["at"])
 
 
-def students(source: Source) -> list[Json]:
+def students(source: OpenAssignment) -> list[Json]:
     """Those who have handed in. A group's `work` is under the id of one member."""
     course, gradebook, assignment = source.course, source.gradebook, source.assignment
-    people = Register(course, gradebook, assignment).people
+    people = Enrolment(course, gradebook, assignment).people
     owners = {student: (student, "") for student in course.submitters(assignment)}
     for holder, group in participants.groups(course, gradebook, assignment).items():
         owners |= dict.fromkeys(group.members, (holder, group.name))
     return [
-        {"id": person.id, "name": f"{person.first_name} {person.last_name}".strip()}
-        | {"email": person.email, "work": holder, "group": group}
+        {"id": student, "name": person.name, "email": person.email, "work": holder, "group": group}
         for student, (holder, group) in sorted(owners.items())
         if (person := people.get(student))
     ]

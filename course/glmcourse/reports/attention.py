@@ -26,7 +26,7 @@ _ADVICE = {
 }
 
 
-class Group(NamedTuple):
+class Category(NamedTuple):
     """Students who need attention for one reason."""
 
     title: str
@@ -35,7 +35,7 @@ class Group(NamedTuple):
     """Each with the particulars."""
 
 
-def groups(standings: Standings, called_late: set[str]) -> list[Group]:
+def categories(standings: Standings, called_late: set[str]) -> list[Category]:
     found: dict[str, list[tuple[Standing, str]]] = defaultdict(list)
     for s in standings.students:
         for title, text in _particulars(s, (s.holder or s.student) in called_late).items():
@@ -43,7 +43,9 @@ def groups(standings: Standings, called_late: set[str]) -> list[Group]:
                 found[title].append((s, text))
     found["Low score"].sort(key=lambda entry: entry[0].earned)
     found["Missing"] = [(standing, "") for standing in standings.having("missing")]
-    return [Group(title, advice, found[title]) for title, advice in _ADVICE.items() if found[title]]
+    return [
+        Category(title, advice, found[title]) for title, advice in _ADVICE.items() if found[title]
+    ]
 
 
 def _particulars(s: Standing, called_late: bool) -> dict[str, str]:

@@ -19,8 +19,8 @@ from glmcourse.course.clock import Clock
 from glmcourse.course.folder import Course
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.grading.standing import Mark, Standing, Standings
-from glmcourse.lms.memory import Memory
-from glmcourse.lms.register import Register
+from glmcourse.lms.enrolment import Enrolment
+from glmcourse.lms.state import CollectState
 from glmcourse.reports import attention, feedback, work
 from glmcourse.reports.similar import leads
 
@@ -28,7 +28,7 @@ _BINS = 10
 _SCRIPT = Path(__file__).with_name("templates") / "report.js"
 
 
-class Mistake(NamedTuple):
+class CommonMistake(NamedTuple):
     item: Item
     name: str
     hint: str
@@ -36,7 +36,7 @@ class Mistake(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Exercise:
+class ExerciseResults:
     item: Item
     marks: list[Mark]
 
@@ -58,16 +58,20 @@ def write(course: Course, standings: Standings) -> Path:
     name, clock = standings.assignment, Clock(course)
     path = course.root / "reports" / f"{name}.html"
     with open_gradebook(course) as gradebook:
-        people = Register(course, gradebook, name).people
+        people = Enrolment(course, gradebook, name).people
         links = {
             s.student: _write_student(course, gradebook, standings, s, path.parent, clock)
             for s in standings.students
         }
-    memory, scored, submissions = Memory(course, name), standings.scored(), standings.submissions()
+    state, scored, submissions = (
+        CollectState(course, name),
+        standings.scored(),
+        standings.submissions(),
+    )
     scores, sections = [standing.score or 0.0 for standing in scored], defaultdict(list)
     for standing, score in zip(scored, scores, strict=True):
         sections[people[standing.student].section].append(score)
-    called_late = {student for student, receipt in memory.receipts().items() if receipt.late}
+    called_late = {student for student, receipt in state.receipts().items() if receipt.late}
     similar_page, similar = leads.write(course, standings)
     script = _SCRIPT.read_text("utf-8")
     page = reports.template("report.html").render(
@@ -81,13 +85,13 @@ def write(course: Course, standings: Standings) -> Path:
         median=statistics.median,
         mean=statistics.fmean,
         histogram=histogram(scores, standings.max_score),
-        groups=attention.groups(standings, called_late),
-        unmatched=memory.unmatched(),
+        categories=attention.categories(standings, called_late),
+        unmatched=state.unmatched(),
         similar=similar,
         similar_page=quote(similar_page.name),
         submissions=len(submissions),
         exercises=[
-            Exercise(item, [standing.marks[index] for standing in submissions])
+            ExerciseResults(item, [standing.marks[index] for standing in submissions])
             for index, item in enumerate(standings.items)
         ],
         mistakes=mistakes(submissions),
@@ -134,13 +138,15 @@ def histogram(scores: list[float], max_score: float) -> list[int]:
     return [tenths[index] for index in range(_BINS)]
 
 
-def mistakes(scored: list[Standing]) -> list[Mistake]:
+def mistakes(scored: list[Standing]) -> list[CommonMistake]:
     """The most common first."""
-    found: dict[tuple[str, str], Mistake] = {}
+    found: dict[tuple[str, str], CommonMistake] = {}
     for standing in scored:
         for mark in standing.marks:
             for name, hint in {v.mistake: v.hint for v in mark.verdicts if v.mistake}.items():
-                entry = found.setdefault((mark.item.name, name), Mistake(mark.item, name, hint, []))
+                entry = found.setdefault(
+                    (mark.item.name, name), CommonMistake(mark.item, name, hint, [])
+                )
                 entry.students.append(standing.student)
     return sorted(found.values(), key=lambda mistake: -len(mistake.students))
 

@@ -125,7 +125,7 @@ const VERDICTS = {
 
 function notesOn(question, answer) {
   const { verdict, marker, score, theirs } = answer;
-  const given = marker && !answer.twin && `${marker} gave ${points(score)}`;
+  const given = marker && !answer.fromSameAnswer && `${marker} gave ${points(score)}`;
   const ticks = question.items.flatMap((item, index) =>
     theirs?.ticked.includes(item.id) ? [index + 1] : [],
   );
@@ -134,7 +134,7 @@ function notesOn(question, answer) {
   return [
     answer.lost,
     verdict && [VERDICTS[verdict.kind], ...verdict.text].filter(Boolean).join(" "),
-    answer.twin &&
+    answer.fromSameAnswer &&
       `${marker} has marked the same answer from another student. That mark is filled in.`,
     given && theirs && `${given}${details} Saving puts your mark in its place.`,
     given &&

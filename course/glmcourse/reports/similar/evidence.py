@@ -15,7 +15,7 @@ from glmcourse.gradebook.database import open_gradebook
 from glmcourse.grading.standing import Standing, Standings
 from glmcourse.reports import work
 from glmcourse.reports.similar import overlap, phrases
-from glmcourse.reports.similar.phrases import Cutter
+from glmcourse.reports.similar.phrases import Phrasing
 
 SOLUTIONS = ""
 """In place of the other student."""
@@ -26,13 +26,13 @@ _LEAST_TOKENS = 60
 _LEAST_EXERCISES = 3
 
 
-class Finding(NamedTuple):
+class Evidence(NamedTuple):
     student: str
     other: str
     what: str
     items: tuple[str, ...]
     """The names of the answers in which it shows."""
-    cutter: Cutter
+    phrasing: Phrasing
     """Picks out the text that is shared."""
 
 
@@ -65,7 +65,7 @@ class Comparison:
         self._written = [item for item in standings.items if not _is_code(item)]
         self._coded = [item for item in standings.items if _is_code(item)]
 
-    def findings(self) -> list[Finding]:
+    def matches(self) -> list[Evidence]:
         kinds = self._prose, self._comments, self._code, self._mistakes, self._solutions
         return [
             found
@@ -75,39 +75,39 @@ class Comparison:
             or group != self._groups.get(found.other)
         ]
 
-    def _prose(self) -> Iterator[Finding]:
+    def _prose(self) -> Iterator[Evidence]:
         for item in self._written:
             own = self._own(phrases.PROSE, [item], phrases.PROSE.phrases(self._given))
-            for pair in overlap.pairs(own, _LEAST_WORDS, 0.6, whole=False, rings=True):
+            for pair in overlap.pairs(own, _LEAST_WORDS, 0.6, whole=False, merge_copies=True):
                 what = f"nearly the same words in “{item.title}”"
-                yield self._finding(pair, what, [item.name], phrases.PROSE)
+                yield self._match(pair, what, [item.name], phrases.PROSE)
 
-    def _comments(self) -> Iterator[Finding]:
+    def _comments(self) -> Iterator[Evidence]:
         # Commented-out code and a copy of the task's words are no evidence.
         usual = self._usual(phrases.COMMENTS) | phrases.PROSE.phrases(self._given)
         own = self._own(phrases.COMMENTS, self._coded, usual)
-        for pair in overlap.pairs(own, _LEAST_WORDS, 0.7, whole=False, rings=True):
+        for pair in overlap.pairs(own, _LEAST_WORDS, 0.7, whole=False, merge_copies=True):
             places = self._places(phrases.COMMENTS, pair, own, 1)
-            yield self._finding(pair, "the same comments in their code", places, phrases.COMMENTS)
+            yield self._match(pair, "the same comments in their code", places, phrases.COMMENTS)
 
-    def _code(self) -> Iterator[Finding]:
+    def _code(self) -> Iterator[Evidence]:
         own = self._own(phrases.STRUCTURE, self._coded, self._usual(phrases.STRUCTURE))
         reported = set()
-        for pair in overlap.pairs(own, _LEAST_TOKENS, 0.75, whole=True, rings=True):
+        for pair in overlap.pairs(own, _LEAST_TOKENS, 0.75, whole=True, merge_copies=True):
             if len(places := self._places(phrases.STRUCTURE, pair, own, 8)) >= _LEAST_EXERCISES:
                 reported.add(pair)
                 what = f"the same unusual code in {count(len(places), 'exercise')}"
-                yield self._finding(pair, what, places, phrases.STRUCTURE)
+                yield self._match(pair, what, places, phrases.STRUCTURE)
         # One exercise is enough only if it is long, has the same names, and hardly anyone has it.
         usual = self._usual(phrases.CODE)
         for item in self._coded:
             own = self._own(phrases.CODE, [item], usual)
-            for pair in overlap.pairs(own, _LEAST_TOKENS, 0.85, whole=True, rings=False):
+            for pair in overlap.pairs(own, _LEAST_TOKENS, 0.85, whole=True, merge_copies=False):
                 if pair not in reported:
                     what = f"the same long, unusual code in “{item.title}”"
-                    yield self._finding(pair, what, [item.name], phrases.CODE)
+                    yield self._match(pair, what, [item.name], phrases.CODE)
 
-    def _mistakes(self) -> Iterator[Finding]:
+    def _mistakes(self) -> Iterator[Evidence]:
         made = [
             {
                 (
@@ -123,50 +123,54 @@ class Comparison:
         for one, other in overlap.unlikely_pairs(made, _LEAST_EXERCISES, 0.75):
             shared = {name for name, _ in made[one] & made[other]}
             what = f"the same rare mistakes in {count(len(shared), 'exercise')}"
-            yield self._finding(
+            yield self._match(
                 (one, other), what, [n for n in self.items if n in shared], phrases.CODE
             )
 
-    def _solutions(self) -> Iterator[Finding]:
-        given, cutter = phrases.QUOTATION.phrases(self._given), phrases.QUOTATION
+    def _solutions(self) -> Iterator[Evidence]:
+        given, phrasing = phrases.QUOTATION.phrases(self._given), phrases.QUOTATION
         for item in self._written:
-            ours = cutter.phrases(item.model_answer) - given
+            ours = phrasing.phrases(item.model_answer) - given
             least = min(_LEAST_QUOTED, max(len(ours), _LEAST_QUOTED // 2))
-            for student, own in zip(self._students, self._own(cutter, [item], given), strict=True):
+            for student, own in zip(
+                self._students, self._own(phrasing, [item], given), strict=True
+            ):
                 if len(own & ours) >= least:
                     what = f"text from our solutions in “{item.title}”"
-                    yield Finding(student, SOLUTIONS, what, (item.name,), cutter)
-        cutter = phrases.QUOTED_COMMENTS
-        secret = {item.name: cutter.phrases(item.model_answer) - given for item in self._coded}
+                    yield Evidence(student, SOLUTIONS, what, (item.name,), phrasing)
+        phrasing = phrases.QUOTED_COMMENTS
+        secret = {item.name: phrasing.phrases(item.model_answer) - given for item in self._coded}
         quoted = [
-            own & set().union(*secret.values()) for own in self._own(cutter, self._coded, given)
+            own & set().union(*secret.values()) for own in self._own(phrasing, self._coded, given)
         ]
         # What much of the class has was given out, in a lecture or an earlier release.
         holders, most = Counter(p for own in quoted for p in own), max(2, len(quoted) // 10)
         for student, own in zip(self._students, quoted, strict=True):
             if len(rare := {phrase for phrase in own if holders[phrase] <= most}) >= _LEAST_QUOTED:
                 places = tuple(name for name in secret if secret[name] & rare)
-                yield Finding(student, SOLUTIONS, "comments from our solutions", places, cutter)
+                yield Evidence(student, SOLUTIONS, "comments from our solutions", places, phrasing)
 
-    def _own(self, cutter: Cutter, items: list[Item], usual: set[int]) -> list[set[int]]:
+    def _own(self, phrasing: Phrasing, items: list[Item], usual: set[int]) -> list[set[int]]:
         """For each student, the phrases of these answers that are not `usual`."""
-        cut = functools.lru_cache(1000)(lambda text: cutter.phrases(text) - usual)
+        cut = functools.lru_cache(1000)(lambda text: phrasing.phrases(text) - usual)
         return [
             set().union(*(cut(self.texts[student][item.name]) for item in items))
             for student in self._students
         ]
 
-    def _usual(self, cutter: Cutter) -> set[int]:
-        return set().union(*map(cutter.phrases, self._expected))
+    def _usual(self, phrasing: Phrasing) -> set[int]:
+        return set().union(*map(phrasing.phrases, self._expected))
 
     def _places(
-        self, cutter: Cutter, pair: tuple[int, int], own: list[set[int]], least: int
+        self, phrasing: Phrasing, pair: tuple[int, int], own: list[set[int]], least: int
     ) -> list[str]:
         shared, texts = own[pair[0]] & own[pair[1]], self.texts[self._students[pair[0]]]
-        return [i.name for i in self._coded if len(cutter.phrases(texts[i.name]) & shared) >= least]
+        return [
+            i.name for i in self._coded if len(phrasing.phrases(texts[i.name]) & shared) >= least
+        ]
 
-    def _finding(self, pair: tuple[int, int], what: str, items: list[str], by: Cutter) -> Finding:
-        return Finding(self._students[pair[0]], self._students[pair[1]], what, tuple(items), by)
+    def _match(self, pair: tuple[int, int], what: str, items: list[str], by: Phrasing) -> Evidence:
+        return Evidence(self._students[pair[0]], self._students[pair[1]], what, tuple(items), by)
 
 
 def _is_code(item: Item) -> bool:

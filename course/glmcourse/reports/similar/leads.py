@@ -1,4 +1,4 @@
-"""Gather the findings by the students that they link, and show the work side by side."""
+"""Gather the matches by the students that they link, and show the work side by side."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -10,12 +10,12 @@ from glmcourse import reports
 from glmcourse.course import files
 from glmcourse.course.folder import Course
 from glmcourse.grading.standing import Standings
-from glmcourse.reports.similar.evidence import SOLUTIONS, Comparison, Finding
+from glmcourse.reports.similar.evidence import SOLUTIONS, Comparison, Evidence
 
 _MOST_SHOWN = 6
 
 
-class Exhibit(NamedTuple):
+class SideBySide(NamedTuple):
     """One answer, as several wrote it."""
 
     title: str
@@ -28,27 +28,27 @@ class Exhibit(NamedTuple):
 
 class Lead(NamedTuple):
     students: list[str]
-    findings: list[Finding]
-    exhibits: list[Exhibit]
+    matches: list[Evidence]
+    answers: list[SideBySide]
 
     @property
     def evidence(self) -> str:
-        return _sentence(self.findings)
+        return _sentence(self.matches)
 
 
 def write(course: Course, standings: Standings) -> tuple[Path, list[Lead]]:
     comparison = Comparison(course, standings)
-    findings = comparison.findings()
-    linked = DisjointSet(finding.student for finding in findings)
-    for finding in findings:
-        if finding.other != SOLUTIONS:
-            linked.add(finding.other)
-            linked.merge(finding.student, finding.other)
+    matches = comparison.matches()
+    linked = DisjointSet(match.student for match in matches)
+    for match in matches:
+        if match.other != SOLUTIONS:
+            linked.add(match.other)
+            linked.merge(match.student, match.other)
     grouped = defaultdict(list)
-    for finding in findings:
-        grouped[linked[finding.student]].append(finding)
+    for match in matches:
+        grouped[linked[match.student]].append(match)
     leads = sorted(
-        Lead(sorted(linked.subset(one)), found, _exhibits(comparison, found))
+        Lead(sorted(linked.subset(one)), found, _side_by_side(comparison, found))
         for one, found in grouped.items()
     )
     names = {s.student: f"{s.student} {s.name}".strip() for s in standings.students}
@@ -63,27 +63,29 @@ def write(course: Course, standings: Standings) -> tuple[Path, list[Lead]]:
 def rows(leads: list[Lead]) -> list[tuple[str, str, str]]:
     """One for each pair."""
     pairs = defaultdict(list)
-    for finding in (finding for lead in leads for finding in lead.findings):
-        pairs[finding.student, finding.other].append(finding)
+    for match in (match for lead in leads for match in lead.matches):
+        pairs[match.student, match.other].append(match)
     return sorted((*pair, _sentence(found)) for pair, found in pairs.items())
 
 
-def _sentence(findings: list[Finding]) -> str:
-    text = "; ".join(dict.fromkeys(finding.what for finding in findings))
+def _sentence(matches: list[Evidence]) -> str:
+    text = "; ".join(dict.fromkeys(match.what for match in matches))
     return text[0].upper() + text[1:]
 
 
-def _exhibits(comparison: Comparison, findings: list[Finding]) -> list[Exhibit]:
-    exhibits = []
+def _side_by_side(comparison: Comparison, matches: list[Evidence]) -> list[SideBySide]:
+    answers = []
     for name, item in comparison.items.items():
-        if here := [finding for finding in findings if name in finding.items]:
-            cutter = here[0].cutter
+        if here := [match for match in matches if name in match.items]:
+            phrasing = here[0].phrasing
             students = sorted({one for f in here for one in (f.student, f.other)})
             texts = {one: comparison.texts[one][name] for one in students[:_MOST_SHOWN]}
-            holders = Counter(phrase for text in texts.values() for phrase in cutter.phrases(text))
-            shared = {phrase for phrase, number in holders.items() if number > 1}
-            marked = {one: cutter.marked(text, shared) for one, text in texts.items()}
-            exhibits.append(
-                Exhibit(item.title, not item.manual, marked, len(students) - len(texts))
+            holders = Counter(
+                phrase for text in texts.values() for phrase in phrasing.phrases(text)
             )
-    return exhibits
+            shared = {phrase for phrase, number in holders.items() if number > 1}
+            marked = {one: phrasing.marked(text, shared) for one, text in texts.items()}
+            answers.append(
+                SideBySide(item.title, not item.manual, marked, len(students) - len(texts))
+            )
+    return answers

@@ -12,21 +12,21 @@ from scipy import sparse
 _MOST_PARTNERS = 20
 """For each student, so that a text which hundreds share gives a list that can be read."""
 _CHANCE = 0.01
-"""Of finding any such pair in a class where nobody copied."""
+"""Of match any such pair in a class where nobody copied."""
 
 
 def pairs(
-    features: Sequence[Set[int]], least: int, share: float, *, whole: bool, rings: bool
+    features: Sequence[Set[int]], least: int, share: float, *, whole: bool, merge_copies: bool
 ) -> Iterator[tuple[int, int]]:
     """Those with `least` rare features in common, which are `share` of the rare ones they have.
 
-    The share must hold for both if `whole`, and otherwise for either. With `rings`, near
+    The share must hold for both if `whole`, and otherwise for either. With `merge_copies`, near
     copies count as one holder of a feature, so copying widely does not make it common.
     """
     if sum(len(own) >= least for own in features) < 2:
         return
     matrix = _matrix(features)
-    holders = _near_copies(matrix, share, whole) @ matrix if rings else matrix
+    holders = _near_copies(matrix, share, whole) @ matrix if merge_copies else matrix
     few = (holders > 0).sum(axis=0) <= 3 + len(features) // 200
     # What much of the class has was given out, as in an earlier release of the notebook.
     rare = matrix[:, few & (matrix.sum(axis=0) <= max(10, len(features) // 3))]

@@ -46,7 +46,7 @@ def _code_tokens(code: str, variables: bool = True) -> Iterator[Token]:
         yield Token(text, start, end)
 
 
-class Cutter(NamedTuple):
+class Phrasing(NamedTuple):
     tokens: Callable[[str], Iterator[Token]]
     length: int
 
@@ -72,10 +72,10 @@ class Cutter(NamedTuple):
         return map(hash, zip(*(texts[i:] for i in range(self.length)), strict=False))
 
 
-PROSE = Cutter(_words, 3)
-QUOTATION = Cutter(_words, 6)
-COMMENTS = Cutter(_comment_words, 3)
-QUOTED_COMMENTS = Cutter(_comment_words, 6)
-CODE = Cutter(_code_tokens, 6)
-STRUCTURE = Cutter(lambda code: _code_tokens(code, variables=False), 8)
+PROSE = Phrasing(_words, 3)
+QUOTATION = Phrasing(_words, 6)
+COMMENTS = Phrasing(_comment_words, 3)
+QUOTED_COMMENTS = Phrasing(_comment_words, 6)
+CODE = Phrasing(_code_tokens, 6)
+STRUCTURE = Phrasing(lambda code: _code_tokens(code, variables=False), 8)
 """Code with its variables' names left out."""

@@ -1,4 +1,4 @@
-"""The class: the gradebook's students with what rosters add, and whom a download's id means."""
+"""Who is in the class, from the gradebook and the rosters, and whom a download's id means."""
 
 import re
 from collections import defaultdict
@@ -11,8 +11,8 @@ from nbgrader import api
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import Course
 from glmcourse.lms.layouts import PLAIN, Owner
-from glmcourse.lms.memory import Memory
 from glmcourse.lms.roster import Person, Roster, is_usable_id, loosely, participant_id
+from glmcourse.lms.state import CollectState
 
 
 class _Index:
@@ -34,12 +34,12 @@ class _Index:
         return next(iter(found)) if key and len(found) == 1 else None
 
 
-class Register:
+class Enrolment:
     """Hold `course.lock("roster")` from making one until it is saved."""
 
     def __init__(self, course: Course, gradebook: api.Gradebook, assignment: str) -> None:
-        self._gradebook, self._memory = gradebook, Memory(course, assignment)
-        self.roster = self._memory.roster()
+        self._gradebook, self._state = gradebook, CollectState(course, assignment)
+        self.roster = self._state.roster()
         listed = {person.id: person for person in self.roster.people}
         self.people = {
             row.id: replace(
@@ -143,7 +143,7 @@ class Register:
             row.email, row.lms_user_id = person.email or None, person.canvas_id or None
         db.commit()
         self.roster.people = [self.people[student] for student in sorted(self._listed)]
-        self._memory.keep_roster(self.roster)
+        self._state.keep_roster(self.roster)
 
     def _index(self) -> None:
         people = self.people.values()
@@ -170,11 +170,9 @@ class Register:
 
     def _if_name_agrees(self, owner: Owner) -> str | None:
         """A participant's number is not their id, so it could be someone else's by chance."""
-        if student := self._by_id.find(owner.key):
-            person = self.people[student]
-            if _words(f"{person.first_name} {person.last_name}") == _words(owner.name):
-                return student
-        return None
+        student = self._by_id.find(owner.key)
+        agrees = student and _words(self.people[student].name) == _words(owner.name)
+        return student if agrees else None
 
 
 def _words(name: str) -> list[str]:

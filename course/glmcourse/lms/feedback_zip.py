@@ -7,15 +7,14 @@ from glmcourse.course.folder import Course
 from glmcourse.gradebook import participants
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.lms.layouts import CANVAS_FEEDBACK
-from glmcourse.lms.memory import Memory, Receipt
+from glmcourse.lms.state import CollectState, Receipt
 
 
-def write_zip(course: Course, assignment: str, pages: dict[str, Path]) -> tuple[Path, list[str]]:
+def write(course: Course, assignment: str, pages: dict[str, Path]) -> tuple[Path, list[str]]:
     """Returns the zip, and those whose page the LMS cannot take."""
-    receipts = Memory(course, assignment).receipts()
+    receipts = CollectState(course, assignment).receipts()
     with open_gradebook(course) as gradebook:
-        groups = participants.groups(course, gradebook, assignment)
-    holders = {member: holder for holder, group in groups.items() for member in group.members}
+        holders = participants.holders(course, gradebook, assignment)
     members: dict[str, bytes] = {}
     left_out = []
     for student, page in pages.items():

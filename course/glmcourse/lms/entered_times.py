@@ -13,7 +13,7 @@ from glmcourse.course.folder import Course
 from glmcourse.course.words import some
 from glmcourse.gradebook import deadlines, participants
 from glmcourse.lms import dates, roster
-from glmcourse.lms.register import Register
+from glmcourse.lms.enrolment import Enrolment
 from glmcourse.lms.roster import Person
 from glmcourse.submission.reading import TIMESTAMP
 
@@ -23,7 +23,7 @@ _EXTENSION = ["extension", "extend", "until", "due", "duedate", "deadline"]
 _NOTHING = {"", "-", "n/a", "na", "nan", "nat"}
 
 
-class Entry(NamedTuple):
+class EnteredTime(NamedTuple):
     """What a TA says of one student. Times are in UTC."""
 
     where: str
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     """None takes an extension back."""
 
 
-def read(path: Path, clock: Clock, day_first: bool | None) -> list[Entry]:
+def read(path: Path, clock: Clock, day_first: bool | None) -> list[EnteredTime]:
     rows = roster.listing(path, _HANDED_IN + _EXTENSION, "`handed in` or `extension`")
     texts = [(_cell(row.cells, _HANDED_IN), _cell(row.cells, _EXTENSION)) for row in rows]
     if not any(map(any, texts)):
@@ -58,23 +58,24 @@ def read(path: Path, clock: Clock, day_first: bool | None) -> list[Entry]:
         return clock.utc(found)
 
     return [
-        Entry(where, person, moment(where, time, False), bool(until), moment(where, until, True))
+        EnteredTime(
+            where, person, moment(where, time, False), bool(until), moment(where, until, True)
+        )
         for (where, person, _), (time, until) in zip(rows, texts, strict=True)
         if time or until
     ]
 
 
 def enter(
-    course: Course, gradebook: api.Gradebook, assignment: str, entries: list[Entry]
+    course: Course, gradebook: api.Gradebook, assignment: str, entries: list[EnteredTime]
 ) -> tuple[dict[str, dt.datetime], list[str]]:
     """All of them or none. Returns the times of handing in, and the ids that were new."""
-    register = Register(course, gradebook, assignment)
-    known, groups = set(register.people), participants.groups(course, gradebook, assignment)
-    holders = {member: holder for holder, group in groups.items() for member in group.members}
+    enrolment = Enrolment(course, gradebook, assignment)
+    known, holders = set(enrolment.people), participants.holders(course, gradebook, assignment)
     handed_in: dict[str, dt.datetime] = {}
     until: dict[str, dt.datetime | None] = {}
     for entry in entries:
-        student = register.listed(entry.person, entry.where)
+        student = enrolment.listed(entry.person, entry.where)
         holder, time = holders.get(student, student), entry.handed_in
         if (time and handed_in.setdefault(holder, time) != time) or (
             entry.extend and until.setdefault(student, entry.until) != entry.until
@@ -89,10 +90,10 @@ def enter(
         )
     for student, due in until.items():
         deadlines.extend(gradebook, assignment, student, due)
-    register.save()
+    enrolment.save()
     for student, time in handed_in.items():
         files.write(course.submitted(student, assignment) / TIMESTAMP, stamp(time))
-    return handed_in, sorted(register.people.keys() - known)
+    return handed_in, sorted(enrolment.people.keys() - known)
 
 
 def _cell(cells: dict[str, str], headers: list[str]) -> str:

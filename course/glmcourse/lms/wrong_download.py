@@ -13,7 +13,7 @@ from glmcourse.submission import reading
 _SAMPLE = 20
 
 
-class Recogniser:
+class AssignmentDetector:
     def __init__(self, course: Course, assignment: str) -> None:
         self._assignment = assignment
         # This assignment comes first, and so wins a tie.

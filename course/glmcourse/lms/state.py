@@ -33,7 +33,7 @@ class Receipt:
     """The labels under which the download had the same work for other members."""
 
 
-class Memory:
+class CollectState:
     def __init__(self, course: Course, assignment: str) -> None:
         self._roster = course.private / "roster.json"
         self._folder = course.private / "collected" / assignment

@@ -1,4 +1,4 @@
-"""One assignment's submitted folders, and the attempts that are kept behind them."""
+"""One assignment's submitted folders, and the earlier attempts that they replaced."""
 
 import datetime as dt
 import shutil
@@ -12,25 +12,26 @@ from nbgrader import api
 from glmcourse.course import clock, files
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import Course
-from glmcourse.gradebook.database import RESULTS, WORK
+from glmcourse.gradebook import deadlines, submissions
+from glmcourse.gradebook.database import back_up
 from glmcourse.grading.batch import read_timestamp
 from glmcourse.grading.prepare import digest
 from glmcourse.lms import archive, layouts
 from glmcourse.lms.layouts import Attempt
-from glmcourse.lms.memory import Memory, Receipt
-from glmcourse.lms.mixups import Recogniser
+from glmcourse.lms.state import CollectState, Receipt
+from glmcourse.lms.wrong_download import AssignmentDetector
 from glmcourse.submission import reading
 from glmcourse.submission.reading import TIMESTAMP, Unreadable
 
 Outcome = Literal["new", "replaced", "unchanged", "older"]
 
 
-class Shelf:
+class SubmittedFolders:
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
-        self.memory, self.clock = Memory(course, assignment), clock.Clock(course)
-        self.recogniser = Recogniser(course, assignment)
-        self.receipts = self.memory.receipts()
+        self.state, self.clock = CollectState(course, assignment), clock.Clock(course)
+        self.detector = AssignmentDetector(course, assignment)
+        self.receipts = self.state.receipts()
         self.refused: list[str] = []
         """The files that were left out of the attempts put here, each with the reason."""
 
@@ -48,7 +49,7 @@ class Shelf:
         receipt = self.receipts.get(student, Receipt()) if live.is_dir() else Receipt()
         older = live.is_dir() and not overrule and self._is_older(latest, identity, receipt, live)
         # What came from another assignment's download is not a later attempt at this one.
-        if older and (self._holds_own_work(live) or not self.recogniser.is_own(content)):
+        if older and (self._holds_own_work(live) or not self.detector.is_own(content)):
             self._set_aside(student, content)
             return "older"
         outcome: Outcome = "replaced" if live.is_dir() else "new"
@@ -63,21 +64,22 @@ class Shelf:
             draft.rename(live)
             receipt.digests.append(identity)
         system, key, _ = latest.owner
-        order = latest.order or receipt.order * (system == receipt.system and not overrule)
-        found = system, key, order, latest.label, latest.late
-        self.memory.keep_receipt(student, Receipt(*found, receipt.digests, group, latest.copies))
+        same_system = system == receipt.system and not overrule
+        order = latest.order or (receipt.order if same_system else "")
+        new = Receipt(
+            system, key, order, latest.label, latest.late, receipt.digests, group, latest.copies
+        )
+        self.state.keep_receipt(student, new)
         return outcome
 
     def withdraw(self, gradebook: api.Gradebook, student: str) -> bool:
         """Set their work aside, as if they had handed in nothing. Work with a score stays."""
-        if (work := self._submission(gradebook, student)) and work.notebooks:
+        if submissions.has_score(gradebook, self._assignment, student):
             return False
-        gradebook.db.execute(
-            sa.delete(RESULTS).filter_by(assignment=self._assignment, student=student)
-        )
+        submissions.discard(gradebook, self._assignment, student)
         gradebook.db.commit()
         self._take_away(student)
-        self.memory.receipt_path(student).unlink(missing_ok=True)
+        self.state.receipt_path(student).unlink(missing_ok=True)
         return True
 
     def move(self, gradebook: api.Gradebook, old: str, new: str, *, same_person: bool) -> None:
@@ -85,37 +87,18 @@ class Shelf:
 
         The receipt moves last, so a rerun finishes what a killed run began.
         """
-        course, name, db = self._course, self._assignment, gradebook.db
+        course, name = self._course, self._assignment
         if self.folder(old).exists() and self.folder(new).exists():
             raise CourseError(
                 f"{course.shown(self.folder(old))} and {course.shown(self.folder(new))} are work "
                 f"of the same {'student' if same_person else 'group'}. Move one of them away."
             )
-        work = self._submission(gradebook, old)
-        if work and (same_person or work.notebooks):
-            extension, early = work.extension, self._submission(gradebook, new)
-            work.extension = (early and early.extension) or (extension if same_person else None)
-            if early:
-                db.delete(early)
-                db.flush()
-            work.student_id = new
-            db.flush()
-            if extension and not same_person:
-                kept = {"assignment_id": work.assignment_id, "extension": extension}
-                db.add(api.SubmittedAssignment(student_id=old, **kept))
-        for table in (RESULTS, WORK):
-            own = {"assignment": name, "student": old}
-            if db.execute(sa.select(table).filter_by(**own)).first():
-                db.execute(sa.delete(table).filter_by(assignment=name, student=new))
-                db.execute(sa.update(table).filter_by(**own).values(student=new))
-        db.flush()
-        others = set(self.folder(old).parent.glob("*")) - {self.folder(old)}
-        if same_person and not others:
-            idle = ~api.Student.submissions.any()
-            db.execute(sa.delete(api.Student).where(api.Student.id == old, idle))
-        db.commit()
+        self._move_marks(gradebook, old, new)
+        if same_person:
+            self._merge_student(gradebook, old, new)
+        gradebook.db.commit()
         moves = [(of(old, name), of(new, name)) for of in (course.submitted, course.autograded)]
-        moves.append((self.memory.attempts(old), self.memory.attempts(new)))
+        moves.append((self.state.attempts(old), self.state.attempts(new)))
         shutil.rmtree(course.feedback(old, name), ignore_errors=True)
         for before, after in moves:
             if before.exists() and not after.exists():
@@ -123,13 +106,29 @@ class Shelf:
                 before.rename(after)
                 with suppress(OSError):
                     before.parent.rmdir()
-        self.memory.receipt_path(old).replace(self.memory.receipt_path(new))
+        self.state.receipt_path(old).replace(self.state.receipt_path(new))
         self.receipts[new] = self.receipts.pop(old)
 
-    def _submission(self, gradebook: api.Gradebook, student: str) -> api.SubmittedAssignment | None:
-        """It has no notebooks if it only records an extension."""
-        rows = gradebook.db.query(api.SubmittedAssignment).filter_by(student_id=student)
-        return rows.join(api.Assignment).filter_by(name=self._assignment).one_or_none()
+    def _move_marks(self, gradebook: api.Gradebook, old: str, new: str) -> None:
+        """If both ids have marks, those on the work that the TA has kept stay."""
+        name = self._assignment
+        has_own = submissions.has_score(gradebook, name, new)
+        if has_own and submissions.has_score(gradebook, name, old):
+            back_up(self._course, gradebook)
+        if has_own and not self.folder(old).exists():
+            submissions.discard(gradebook, name, old)
+        else:
+            submissions.transfer(gradebook, name, old, new)
+
+    def _merge_student(self, gradebook: api.Gradebook, old: str, new: str) -> None:
+        """An extension follows them, and the old id goes once nothing else is filed under it."""
+        name = self._assignment
+        given = deadlines.extensions(gradebook, name)
+        submissions.set_extension(gradebook, name, new, given.get(new) or given.get(old))
+        submissions.set_extension(gradebook, name, old, None)
+        if set(self.folder(old).parent.glob("*")) <= {self.folder(old)}:
+            idle = ~api.Student.submissions.any()
+            gradebook.db.execute(sa.delete(api.Student).where(api.Student.id == old, idle))
 
     def _unpack(self, attempt: Attempt) -> dict[str, bytes]:
         unpacked = unpack(attempt)
@@ -139,7 +138,9 @@ class Shelf:
         return unpacked.files
 
     def _is_older(self, attempt: Attempt, identity: str, receipt: Receipt, live: Path) -> bool:
-        if attempt.order and receipt.order and attempt.owner.system == receipt.system:
+        # Equal orders tell nothing: a receipt keeps its order when a later attempt has none.
+        ordered = attempt.order and receipt.order and attempt.order != receipt.order
+        if ordered and attempt.owner.system == receipt.system:
             return attempt.order < receipt.order
         if identity in receipt.digests:
             return identity != receipt.digests[-1]
@@ -151,19 +152,19 @@ class Shelf:
 
     def _holds_own_work(self, live: Path) -> bool:
         try:
-            return self.recogniser.is_own(reading.gather(live))
+            return self.detector.is_own(reading.gather(live))
         except Unreadable:
             return False
 
     def _take_away(self, student: str) -> None:
         if self.folder(student).is_dir():
-            kept = self.memory.attempts(student)
+            kept = self.state.attempts(student)
             kept.mkdir(parents=True, exist_ok=True)
             now = dt.datetime.now(dt.UTC)
             shutil.move(self.folder(student), kept / f"replaced-{now:%Y%m%d-%H%M%S-%f}")
 
     def _set_aside(self, student: str, content: dict[str, bytes]) -> None:
-        folder = self.memory.attempts(student) / f"earlier-{digest(content)[:12]}"
+        folder = self.state.attempts(student) / f"earlier-{digest(content)[:12]}"
         if not folder.exists():
             _drafted(folder, content).rename(folder)
 
