@@ -15,7 +15,7 @@ demo: $(READY)
 	@$(RUN) glmcourse demo
 
 test: $(READY)
-	@$(RUN) pytest -n auto --dist loadfile
+	@$(RUN) pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lab: $(READY)
 	@$(RUN) glmcourse release

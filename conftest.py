@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+# The tests run in several processes, whose BLAS threads would only wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):

@@ -14,6 +14,13 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 import glmlib
 
 
+@pytest.fixture(autouse=True, scope="module")
+def two_threads():
+    """A large fit uses as many threads as BLAS may, which is one in the other tests."""
+    with threadpool_limits(2):
+        yield
+
+
 def sample(rows=100_000, columns=20):
     """Whole numbers, so that every dtype holds them exactly. A test may change them."""
     return tuple(array.copy() for array in draw(rows, columns))

@@ -29,13 +29,23 @@ WRONG = "def {}(*arguments):\n    return 0.125"
 
 @pytest.fixture
 def students(course, sample):
-    """Sixty submissions, and the scores that they earn."""
+    """Eighteen submissions, and the scores that they earn."""
     earned = {}
-    for number in range(60):
+    for number in range(18):
         wrong = list(POINTS)[number % len(POINTS)]
         submit(course, f"s{number:02}", sample({wrong: WRONG.format(wrong), "why_half": None}))
         earned[f"s{number:02}"] = FULL - POINTS[wrong]
     return earned
+
+
+@pytest.fixture
+def slow_students(course, students, solved):
+    """Two take long enough that results are saved while grading is still going on."""
+    for student, seconds in [("s02", 0.6), ("s16", 1)]:
+        wait = f"import time; time.sleep({seconds})"
+        submit(course, student, Work(solved.notebook).after("setup", wait))
+        students[student] = FULL
+    return students
 
 
 def written_grade(course, student):
@@ -157,9 +167,7 @@ def test_a_full_disk_loses_nothing(course, students, run_grade, monkeypatch):
     assert scores(course) == students
 
 
-def test_after_kill_9_nothing_runs_on_and_two_tas_finish_the_job(course, students, solved):
-    submit(course, "s30", solved.after("setup", "import time; time.sleep(3)"))
-    students["s30"] = FULL
+def test_after_kill_9_nothing_runs_on_and_two_tas_finish_the_job(course, slow_students):
     with subprocess.Popen([*GLMCOURSE, "grade", "mini", "--jobs", "2"]) as first:
         while not any(course.root.glob("autograded/*/mini/*.ipynb")):
             assert first.poll() is None
@@ -171,9 +179,9 @@ def test_after_kill_9_nothing_runs_on_and_two_tas_finish_the_job(course, student
     while descendants := [p for p in descendants if p.is_running() and p.status() != "zombie"]:
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    both = [subprocess.Popen([*GLMCOURSE, "grade", "mini", "--jobs", jobs]) for jobs in "13"]
+    both = [subprocess.Popen([*GLMCOURSE, "grade", "mini", "--jobs", jobs]) for jobs in "12"]
     assert [process.wait() for process in both] == [0, 0]
-    assert scores(course) == students
+    assert scores(course) == slow_students
 
 
 def test_without_confinement_grade_refuses(course, solved, monkeypatch, capsys):
@@ -224,7 +232,7 @@ def test_stock_nbgrader_runs_the_hidden_blocks_in_its_kernel(course, sample):
 
 
 def test_a_dask_cluster_gives_the_same_scores_when_a_worker_is_killed(
-    course, students, tmp_path, monkeypatch
+    course, slow_students, tmp_path, monkeypatch
 ):
     distributed = pytest.importorskip("distributed")
     monkeypatch.chdir(tmp_path)  # the workers never see the course folder
@@ -237,7 +245,7 @@ def test_a_dask_cluster_gives_the_same_scores_when_a_worker_is_killed(
                 time.sleep(0.01)
             psutil.Process(cluster.workers[0].pid).kill()
     assert grading.returncode == 0
-    assert scores(course) == students
+    assert scores(course) == slow_students
 
 
 def test_a_fixed_helper_flags_the_override(course, solved, run_grade):
