@@ -118,6 +118,7 @@ interactions = Function(
     examples=[
         {"A": np.array([[1.0, 2], [3, 4], [5, 6]]), "B": np.array([[1.0, 10], [0, 1], [1, 0]])},
         {"A": np.array([[2], [3]]), "B": np.array([[1, 0, 5], [0, 1, 7]])},
+        {"A": np.array([[2.0, 3, -1]]), "B": np.array([[5.0, 7]])},
     ],
     inputs=lambda rng: [
         {"A": rng.normal(size=(m, a)), "B": rng.normal(size=(m, b))}

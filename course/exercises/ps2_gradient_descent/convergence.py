@@ -190,6 +190,7 @@ standardise = Function(
             "features": np.array([[7.0, 10], [3, 40], [2, 20]]),
             "reference": np.array([[1.0, 10], [5, 30]]),
         },
+        {"features": np.array([[4.0], [9]]), "reference": np.array([[1.0], [2], [4], [13]])},
         {"features": np.array([[2, 9]]), "reference": np.array([[1, 4], [2, 4], [6, 4]])},
         {"features": np.array([[7e-9]]), "reference": np.array([[1e-9], [5e-9]])},
     ],

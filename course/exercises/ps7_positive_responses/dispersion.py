@@ -28,6 +28,7 @@ dispersion = Function(
     examples=[
         {"y": np.array([1.0, 6, 10, 10]), "h": np.array([2.0, 4, 10, 8]), "parameters": 2},
         {"y": np.array([3, 4, 15]), "h": np.array([2, 5, 10]), "parameters": 1},
+        {"y": np.array([2.0, 9, 3, 5, 1]), "h": np.array([4.0, 6, 5, 4, 2]), "parameters": 1},
     ],
     inputs=_predictions,
     side_rules=SIDE_RULES,
