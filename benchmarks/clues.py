@@ -4,8 +4,8 @@
 
 Run it in a course folder. It puts seeded one-token slips into each solution, or takes wrong answers
 from a file of Python functions, each under a line `# ps1: what is wrong`. A count cannot tell
-whether a clue is true, so read `--show`. One kind is tested: an edit that a clue points at must
-also pass the hidden test.
+whether a clue is true, so read `--show`. Two kinds are tested: an edit that a clue points at,
+and a factor that it names, must also fit the hidden test.
 """
 
 import argparse
@@ -29,10 +29,10 @@ from glmcourse import hidden
 from glmkit import output
 from glmkit.checking import probes, sheet
 from glmkit.checking.assess import assess
-from glmkit.checking.clues import search
+from glmkit.checking.clues import results, search
 from glmkit.checking.clues.evidence import Evidence
 from glmkit.checking.notebook import Notebook
-from glmkit.checking.spec import Spec
+from glmkit.checking.spec import Outcome, Spec
 from glmkit.checking.visible import explanation
 
 
@@ -62,7 +62,9 @@ def wrong_answers(
     folder: Path, answers: dict[str, str], options: argparse.Namespace
 ) -> Iterator[tuple[str, str]]:
     if options.answers:
-        for block in re.split(r"(?m)^(?=# ps\d+:)", options.answers.read_text(encoding="utf-8")):
+        for block in re.split(
+            r"(?m)^(?=# (?:ps\d+|project):)", options.answers.read_text(encoding="utf-8")
+        ):
             if block.startswith(f"# {folder.name.split('_')[0]}:"):
                 yield re.findall(r"(?m)^def (\w+)", block)[-1], block.rstrip() + "\n"
         return
@@ -82,12 +84,24 @@ def passes(spec: Spec, function: Any, names: dict[str, Any]) -> bool:
     return found is None or found.share > 0
 
 
-def edit_holds(name: str, names: dict[str, Any], spec: Spec) -> bool:
+def by_chance(said: str, name: str, names: dict[str, Any], hidden_spec: Spec) -> bool:
+    """Whether an edit or a factor that fits the public examples does not fit the hidden ones."""
     notebook = Notebook(names, sheet.load())
-    public, outcomes = notebook.standing(name).examples
-    evidence = Evidence(public, outcomes, names, list(notebook.specs), notebook.provided)
-    repair = search.repair(evidence)
-    return repair is not None and passes(spec, repair.function, names)
+
+    def evidence(spec: Spec, outcomes: list[Outcome]) -> Evidence:
+        return Evidence(spec, outcomes, names, list(notebook.specs), notebook.provided)
+
+    if "every example right" in said:
+        repairs = search.repairs(evidence(*notebook.standing(name).examples))
+        return not all(passes(hidden_spec, repair.function, names) for repair in repairs)
+    if said.startswith("Clue: Your result differs") and not hidden_spec.follows:
+        outcomes = probes.run(
+            hidden_spec.probe, names[name], hidden_spec.cases, hidden_spec.options
+        )
+        examples = evidence(hidden_spec, outcomes).examples
+        usable = [each for each in examples if not (each.error or each.broken)]
+        return not results.relation(evidence(hidden_spec, outcomes), usable)
+    return False
 
 
 def measure(folder: Path, options: argparse.Namespace, counts: Counter[str]) -> Iterator[float]:
@@ -104,10 +118,12 @@ def measure(folder: Path, options: argparse.Namespace, counts: Counter[str]) -> 
         seconds = time.process_time() - start
         causes = [p for p in parts if isinstance(p, str) and re.match("Clue:|Likely cause:", p)]
         kind = "passes the check" if tone == "passed" else "explained" if causes else "unexplained"
-        if "every example right" in "".join(causes):
-            with output.capped(0):
-                holds = edit_holds(name, names, exercises[name].spec(0))
-            kind = "explained by an edit" if holds else "edit fails the hidden test"
+        with output.capped(0), np.errstate(all="ignore"):
+            hidden_spec = exercises[name].spec(0)
+            if tone == "passed" and not passes(hidden_spec, names[name], names):
+                kind = "passes the check, but fails the hidden test"
+            elif by_chance(" ".join(causes), name, names, hidden_spec):
+                kind = "explained by chance"
         counts[kind] += 1
         if tone != "passed":
             yield seconds
@@ -133,7 +149,7 @@ def main() -> None:
         if any(not a or folder.name.startswith(f"{a}_") for a in options.assignments):
             with contextlib.chdir(folder):
                 times += measure(folder, options, counts)
-    explained = counts["explained"] + counts["explained by an edit"]
+    explained = counts["explained"]
     print(dict(counts))
     print(f"{explained} of {len(times)} failing answers explained ({explained / len(times):.0%})")
     print(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from glmkit.checking import clues, work
+from glmkit.checking.clues import parts, search
 from glmkit.checking.visible import explanation
 
 HEADS = {
@@ -25,8 +26,8 @@ FORM = "return dict(eta={}, T=y, a={}, b={})"
 
 def clues_for(student, name, body):
     student.run(f"def {name}({HEADS[name]}):\n    " + body.replace("\n", "\n    "))
-    parts = explanation(name, student.names)[2]
-    return " ".join(part for part in parts if str(part).startswith("Clue: "))
+    said = explanation(name, student.names)[2]
+    return " ".join(part for part in said if str(part).startswith("Clue: "))
 
 
 @pytest.fixture(autouse=True)
@@ -69,23 +70,21 @@ def no_clue_may_raise(student, monkeypatch):
             f"step = {STEP}\n{LOOP}theta = theta - step\nreturn theta",
             "Check which lines belong inside the loop",
         ),
-        ("descend", f"{LOOP}new = theta - {STEP}\nreturn new", "only the last round counts"),
         (
             "cost",
             "return sum((X[i] @ theta - y[i]) ** 2 for i in range(1, len(y))) / len(y) / 2",
-            "more than one mistake. Look first at `range(1, len(y))`",
+            "more than one mistake. Look first at `1` in `range(1, len(y))`",
         ),
         (
             "cost",
             "return np.sum((X @ theta + y) * 2) / 2",
             "Small changes there make every example",
         ),
-        ("gradient", "return np.linalg.inv(X) @ y @ theta", "There, `X` has shape (3, 2)."),
         ("softplus", "return np.logaddexp(0, z) / 7", "It is 0.142857 times the expected"),
         ("form", FORM.format("sp.log(lam)", "sp.exp(eta)", "-sp.loggamma(y + 1)"), "not log b"),
         ("cost", "sum = 0\nreturn sum((X @ theta - y) ** 2) / 2", "hides Python's own `sum`"),
         ("cost", "return f'{np.sum((X @ theta - y) ** 2) / 2}'", "You return text."),
-        ("cost", "return ((X @ theta + y) @ (X @ theta + y)) / 2", "Look at `X @ theta + y`"),
+        ("cost", "return ((X @ theta + y) @ (X @ theta + y)) / 2", "Check the signs."),
         ("descend", f"for _ in steps:\n    theta = theta - {STEP}\nreturn theta", "a sequence"),
         (
             "descend",
@@ -93,12 +92,6 @@ def no_clue_may_raise(student, monkeypatch):
             "`steps` were larger by 1. Look at how your function uses `alpha`. It is divided by",
         ),
         ("softplus", "return np.ln(1 + np.exp(z))", "numpy has no `ln`"),
-        (
-            "gradient",
-            "r = X @ theta - y\nreturn [r.sum(), r @ X[:, 1]]",
-            "`X` has more than two columns",
-        ),
-        ("gradient", "return np.invert(X.T @ X) @ theta + y[0]", "There, `X.T @ X` has shape"),
         (
             "descend",
             f"{LOOP}theta = theta - {STEP} / len(y)\nreturn theta, [1]",
@@ -112,31 +105,73 @@ def no_clue_may_raise(student, monkeypatch):
         ("cost", "return np.sum((X @ theta) ** 2 - y**2) / 2", "Check the algebra."),
         ("cost", "h = X @ theta\nreturn h @ h + h @ y + y @ y", "`h @ h` (line 3) and `h @ y`"),
         ("cost", "return sum((X @ theta - y) ** 2) / 2 * len(y) / (len(y) - 1)", "by m/(m − 1)"),
-        ("cost", "return -np.exp(X.sum() + theta[0] * y[1])", "Yours can be negative."),
-        ("gradient", "return np.full(len(theta), X.sum() + y[1])", "same number in every entry"),
+        ("gradient", "return X.sum(axis=0) * np.sum(X @ theta - y)", "added up too early"),
+        ("cost", "return np.sum((X[:, 1] - y) ** 2) / 2 + 0 * theta[0]", "Look at `X[:, 1]`"),
+        ("cost", "return np.sum((X @ theta - y) ** 2) / len(theta) ** 2", "`len(theta) ** 2`"),
+        ("gradient", "return X.T @ (X @ theta - np.tan(np.exp(y)))", "`np.tan(np.exp(y))`"),
+        ("gradient", "return X.T @ (X @ theta - y) * theta * y[0] * 1", "does not belong"),
+        ("gradient", "return X.T @ (X @ theta - y**2)", "Look at `y**2`"),
+        ("bell", "return sp.exp(-(y**2)), y / sigma", "Look for a missing factor"),
         (
-            "descend",
-            f"h = X @ theta\n{LOOP}theta = theta - alpha * np.tan(X.T @ (h - y))\nreturn theta",
-            "goes on using the first `h`",
+            "gradient",
+            "a = b = X @ theta\na[:] = a - y\nreturn X.T @ (b - y)",
+            "gives one array two names",
         ),
         ("softplus", "return math.log(1 + math.exp(z))", "`math.exp(z)` (line 2) takes one number"),
         ("softplus", "return np.log(1 + np.exp(z))", "`np.exp(z)` (line 2) overflows"),
         ("softplus", "return z if z > 30 else np.log1p(np.exp(z))", "`z > 30` (line 2) needs one"),
         ("bell", "return sp.exp(-y**2 / sigma^2), y / sigma", "`^` is not a power"),
         ("bell", "return np.exp(-y**2 / sigma**2), y / sigma", "are sympy symbols"),
-        ("bell", "return sp.exp(-y**2 / sigma**2), -y / sigma", "second of the 2 items is wrong"),
+        (
+            "bell",
+            "return sp.exp(-y**2 / sigma**2), -y / sigma",
+            "Only the second item is wrong. Its sign",
+        ),
         ("bell", "return sp.exp(-y**2 + sigma**2), y / sigma", "Look at `-y**2 + sigma**2`"),
         ("form", FORM.format("sp.log(lam)", "sp.exp(eta)", "1 / math.factorial(y)"), "`math.fac"),
         ("form", FORM.format("sp.log(lam)", "sp.exp(eta)", "sp.factorial(y)"), "look at b"),
         ("form", FORM.format("sp.log(lam)", "eta", "1 / sp.factorial(y)"), "look at a"),
         ("form", FORM.format("sp.log(lam)", "sp.exp(eta)", "y == 1"), "In `y == 1` (line 2), `y`"),
-        ("form", FORM.format("lam", "eta", "1 / sp.factorial(y)"), "Correct η or T first"),
     ],
 )
 def test_a_clue_names_the_fault(student, name, body, words):
     said = clues_for(student, name, body)
     assert words in said
     assert "sp.exp" not in said.replace("`sp.exp(", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "words"),
+    [
+        ("descend", f"{LOOP}new = theta - {STEP}\nreturn new", "only the last round counts"),
+        ("gradient", "return np.linalg.inv(X) @ y @ theta", "There, `X` has shape (3, 2)."),
+        (
+            "gradient",
+            "r = X @ theta - y\nreturn [r.sum(), r @ X[:, 1]]",
+            "`X` has more than two columns",
+        ),
+        ("gradient", "return np.invert(X.T @ X) @ theta + y[0]", "There, `X.T @ X` has shape"),
+        ("gradient", "return X[9] * theta * y[0]", "past the end"),
+        (
+            "gradient",
+            "g = np.zeros(len(theta))\nfor j in range(len(g)):\n    g[j] = X[0] @ theta + y[1]"
+            "\nreturn g",
+            "does not depend on `j`",
+        ),
+        ("cost", "return np.tan(sum(a * b for a, b in zip(theta, y))) + X[0, 1]", "2 and 3 items"),
+        (
+            "descend",
+            f"h = X @ theta\n{LOOP}theta = theta - alpha * np.tan(X.T @ (h - y))\nreturn theta",
+            "goes on using the first `h`",
+        ),
+        ("form", FORM.format("lam", "eta", "1 / sp.factorial(y)"), "Correct η or T first"),
+        ("cost", "return np.sum((X @ theta - y) ** 2) / len(y)", "what `len(y)` (line 2) counts"),
+    ],
+)
+def test_a_clue_stands_in_where_no_edit_helps(student, monkeypatch, name, body, words):
+    later = clues.CLUES[clues.CLUES.index(search.small_edits) + 1 :]
+    monkeypatch.setattr(clues, "CLUES", [parts.wrong_part_of_form, *later])
+    assert words in clues_for(student, name, body)
 
 
 def test_an_edit_is_pointed_at_and_not_given(student):

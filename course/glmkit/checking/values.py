@@ -2,8 +2,10 @@
 
 import base64
 import collections
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -23,8 +25,13 @@ class Code:
         from scipy import special
 
         scope = {"np": np, "special": special, **names}
-        exec(self.setup, scope)
-        return eval(self.text, scope)
+        exec(_compiled(self.setup, "exec"), scope)
+        return eval(_compiled(self.text.strip(), "eval"), scope)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(text: str, mode: str) -> CodeType:
+    return compile(text, "<string>", mode)
 
 
 def _refuse(value: Any) -> Any:

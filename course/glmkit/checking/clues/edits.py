@@ -17,6 +17,7 @@ _OPERATORS: dict[type, list[type]] = {
     ast.BitAnd: [ast.BitOr],
     ast.BitOr: [ast.BitAnd],
 }
+SURPLUS = "something that does not belong"
 _COMPARISONS: list[type] = [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq]
 OF_A_FAMILY = ["mean", "link", "slope", "variance", "variance_function"]
 # Functions, methods and attributes that are taken for each other.
@@ -29,15 +30,22 @@ _CONFUSED = [
     ["any", "all"],
     ["argmax", "argmin", "max"],
     ["maximum", "minimum", "logaddexp"],
+    ["max", "maximum"],
     ["dot", "outer", "multiply", "solve"],
+    ["trace", "diag"],
     ["column_stack", "hstack", "vstack"],
     ["gamma", "gammaln", "loggamma", "digamma", "factorial"],
     ["expit", "logit"],
+    ["cdf", "sf", "ppf", "pdf", "pmf", "logpdf", "logpmf"],
+    ["ndtr", "ndtri"],
+    ["quantile", "percentile"],
+    ["sort", "argsort", "unique"],
+    ["round", "floor", "ceil"],
     ["size", "ndim"],
     ["a", "mean", "variance", "log_b"],
     OF_A_FAMILY,
 ]
-_FORGOTTEN = ["exp", "log", "sqrt", "sum", "mean", "abs"]
+_REDUCTIONS = [*_CONFUSED[0], "std", "var", "any", "all"]
 _VALUES = (ast.Name, ast.BinOp, ast.Call, ast.Subscript, ast.UnaryOp, ast.Attribute)
 
 
@@ -60,12 +68,16 @@ class Edit(NamedTuple):
     what: str
 
 
-def _expression(template: str, **parts: Any) -> ast.expr:
-    class Fill(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> Any:
-            return parts.get(node.id, node)
+class _Fill(ast.NodeTransformer):
+    def __init__(self, parts: dict[str, Any]) -> None:
+        self._parts = parts
 
-    return Fill().visit(ast.parse(template, mode="eval").body)
+    def visit_Name(self, node: ast.Name) -> Any:
+        return self._parts.get(node.id, node)
+
+
+def expression(template: str, **parts: Any) -> ast.expr:
+    return _Fill(parts).visit(ast.parse(template, mode="eval").body)
 
 
 def _with(node: Any, **fields: Any) -> Any:
@@ -100,7 +112,7 @@ def _operators_as_typed(node: ast.AST, scope: Scope) -> Iterator[Edit]:
     for match in outermost if len(outermost) > 1 or text.startswith("-") else ():
         for other in ("+", "-", "*", "/", "**", "@"):
             if other != match[1]:
-                new = _expression(text[: match.start(1)] + other + text[match.end(1) :])
+                new = expression(text[: match.start(1)] + other + text[match.end(1) :])
                 yield Edit(node, new, "the operators")
 
 
@@ -142,6 +154,10 @@ def _orders(node: ast.AST, scope: Scope) -> Iterator[Edit]:
     match node:
         case ast.BinOp(left, ast.Sub() | ast.Div() | ast.MatMult() | ast.Pow(), right):
             yield Edit(node, _with(node, left=right, right=left), "the order")
+        case ast.Slice(None, ast.UnaryOp(), None):
+            yield Edit(node, ast.Slice(ast.Constant(1)), "the order")
+        case ast.Slice(ast.Constant(1), None, None):
+            yield Edit(node, ast.Slice(None, ast.Constant(-1)), "the order")
         case ast.Call(args=items) | ast.Tuple(elts=items) | ast.List(elts=items):
             field = "args" if isinstance(node, ast.Call) else "elts"
             for order in itertools.permutations(range(len(items))) if len(items) <= 5 else ():
@@ -150,28 +166,49 @@ def _orders(node: ast.AST, scope: Scope) -> Iterator[Edit]:
                     yield Edit(node, _with(node, **{field: [items[k] for k in order]}), "the order")
 
 
-def _brackets(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if isinstance(node, ast.BinOp):
-        left, op, right = node.left, node.op, node.right
-        if isinstance(left, ast.BinOp):
-            new = ast.BinOp(left.left, left.op, ast.BinOp(left.right, op, right))
-            yield Edit(node, new, "the brackets")
-        if isinstance(right, ast.BinOp):
-            new = ast.BinOp(ast.BinOp(left, op, right.left), right.op, right.right)
-            yield Edit(node, new, "the brackets")
-        if isinstance(left, ast.UnaryOp):
-            yield Edit(node, _with(left, operand=_with(node, left=left.operand)), "the brackets")
-        if isinstance(left, ast.Call) and left.args:
-            inside = [_with(node, left=left.args[0]), *left.args[1:]]
-            yield Edit(node, _with(left, args=inside), "the brackets")
+def _taken_apart(node: ast.AST) -> tuple[ast.expr, Callable[[ast.expr], ast.expr]] | None:
+    """What `f(x)`, `x.f()` or `-x` is applied to, and a way to apply it to something else."""
     match node:
-        case ast.Call(_, [ast.Call(_, [argument]) as call]):
-            yield Edit(node, _with(call, args=[_with(node, args=[argument])]), "the order")
-    if isinstance(node, ast.Call) and node.args and isinstance(inner := node.args[0], ast.BinOp):
-        outside = _with(inner, left=_with(node, args=[inner.left, *node.args[1:]]))
-        yield Edit(node, outside, "the brackets")
-        outside = _with(inner, right=_with(node, args=[inner.right, *node.args[1:]]))
-        yield Edit(node, outside, "the brackets")
+        case ast.Call(ast.Attribute(owner, name) as method, [] | [ast.Constant(int())]) if (
+            name in _REDUCTIONS
+        ):
+            return owner, lambda new: _with(node, func=_with(method, value=new))
+        case ast.Call(_, [first, *rest]):
+            return first, lambda new: _with(node, args=[new, *rest])
+        case ast.UnaryOp(_, operand):
+            return operand, lambda new: _with(node, operand=new)
+    return None
+
+
+def _sides(node: ast.AST) -> tuple[ast.expr, ast.expr, Callable[[Any, Any], ast.expr]] | None:
+    """The operands of an operator or a comparison, and a way to join two others by it."""
+    match node:
+        case ast.BinOp(left, op, right):
+            return left, right, lambda a, b: ast.BinOp(a, op, b)
+        case ast.Compare(left, ops, [right]):
+            return left, right, lambda a, b: ast.Compare(a, ops, [b])
+    return None
+
+
+def _brackets(node: ast.AST, scope: Scope) -> Iterator[Edit]:
+    what = "the brackets"
+    if sides := _sides(node):
+        left, right, join = sides
+        if inner := _sides(left):
+            yield Edit(node, inner[2](inner[0], join(inner[1], right)), what)
+        if inner := _sides(right):
+            yield Edit(node, inner[2](join(left, inner[0]), inner[1]), what)
+        if call := _taken_apart(left):
+            yield Edit(node, call[1](join(call[0], right)), what)
+        if call := _taken_apart(right):
+            yield Edit(node, call[1](join(left, call[0])), what)
+    if call := _taken_apart(node):
+        argument, apply = call
+        if nested := _taken_apart(argument):
+            yield Edit(node, nested[1](apply(nested[0])), "the order")
+        if inner := _sides(argument):
+            yield Edit(node, inner[2](apply(inner[0]), inner[1]), what)
+            yield Edit(node, inner[2](inner[0], apply(inner[1])), what)
 
 
 def _false_algebra(node: ast.AST, scope: Scope) -> Iterator[Edit]:
@@ -188,6 +225,21 @@ def _false_algebra(node: ast.AST, scope: Scope) -> Iterator[Edit]:
             yield Edit(node, ast.BinOp(_with(node, args=[a]), op, _with(node, args=[b])), what)
 
 
+def _early_sums(node: ast.AST, scope: Scope) -> Iterator[Edit]:
+    """Totals are combined, where the terms should be combined first."""
+
+    def unsummed(part: Any) -> Any:
+        if isinstance(part, ast.BinOp):
+            return ast.BinOp(unsummed(part.left), part.op, unsummed(part.right))
+        call = _taken_apart(part)
+        summed = call and isinstance(part, ast.Call) and ast.unparse(part.func).endswith("sum")
+        return expression("np.array(x).T", x=call[0]) if call and summed else part
+
+    if isinstance(node, ast.BinOp) and "sum(" in ast.unparse(node):
+        new = expression("np.sum(x, axis=-1)", x=unsummed(node))
+        yield Edit(node, new, "whether the terms are added up too early")
+
+
 def _rules_for_numbers(node: ast.AST, scope: Scope) -> Iterator[Edit]:
     """What works on a number is used on a matrix, a vector or a mask."""
     templates = []
@@ -202,14 +254,11 @@ def _rules_for_numbers(node: ast.AST, scope: Scope) -> Iterator[Edit]:
             templates = ["np.outer(a, b)"]
         case ast.BinOp(a, ast.Pow(), ast.UnaryOp(ast.USub(), ast.Constant(1)) as b):
             templates = ["np.linalg.inv(a)"]
+        case ast.AugAssign(ast.Subscript(owner, index), ast.Add(), value) if scope.library == "np":
+            new = expression("np.add.at(a, i, b)", a=owner, i=index, b=value)
+            yield Edit(node, ast.Expr(new), "what `+=` does where an index comes more than once")
     for template in templates if scope.library == "np" else ():
-        yield Edit(node, _expression(template, a=a, b=b), "what this operator does to arrays")
-
-
-def _plain_numbers(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if isinstance(node, ast.Call):
-        for number in (1, 2, 0):
-            yield Edit(node, ast.Constant(number), "something that does not belong")
+        yield Edit(node, expression(template, a=a, b=b), "what this operator does to arrays")
 
 
 def _axes(node: ast.AST, scope: Scope) -> Iterator[Edit]:
@@ -219,15 +268,7 @@ def _axes(node: ast.AST, scope: Scope) -> Iterator[Edit]:
             for keyword in keywords:
                 rest = [other for other in keywords if other is not keyword]
                 yield Edit(node, _with(node, keywords=rest), "an option")
-            if name in [
-                *_CONFUSED[0],
-                "std",
-                "var",
-                "insert",
-                "append",
-                "concatenate",
-                "logsumexp",
-            ]:
+            if name in [*_REDUCTIONS, "insert", "append", "concatenate", "logsumexp"]:
                 keep = [] if "keepdims" in given else [ast.keyword("keepdims", ast.Constant(True))]
                 axes = [[ast.keyword("axis", ast.Constant(k))] for k in (0, -1)]
                 for axis in [[]] if "axis" in given else axes:
@@ -242,6 +283,8 @@ def _statements(node: ast.AST, scope: Scope) -> Iterator[Edit]:
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             for op in (ast.Add(), ast.Sub(), ast.Mult()):
                 yield Edit(node, ast.AugAssign(target, op, value), "the assignment")
+            for name in scope.variables if isinstance(target, ast.Name) else ():
+                yield Edit(node, ast.Assign([ast.Name(name, ast.Store())], value), "the assignment")
         case ast.If(orelse=[]):
             yield Edit(node, ast.Pass(), "whether it is needed")
 
@@ -260,29 +303,24 @@ def _loops(node: ast.AST, scope: Scope) -> Iterator[Edit]:
         yield Edit(node, block(_with(node, body=node.body[:-1]), last), what)
     for earlier in itertools.takewhile(lambda each: each is not node, scope.tree.body):
         if isinstance(earlier, ast.Assign) and node in scope.tree.body:
-            yield Edit(node, _with(node, body=[earlier, *node.body]), what)
-
-
-def _other_expressions(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    """A variable stands where an indexed one belongs, or an expression where a variable does."""
-    if isinstance(node, ast.Name) and _is_value(node, scope):
-        indexed = (each for each in ast.walk(scope.tree) if isinstance(each, ast.Subscript))
-        for text in dict.fromkeys(map(ast.unparse, indexed)):
-            yield Edit(node, _expression(text), "the variables")
-    elif isinstance(node, ast.Call | ast.Subscript) and _is_value(node, scope):
-        for name in scope.variables:
-            yield Edit(node, ast.Name(name, ast.Load()), "the variables")
+            sides = (getattr(side, "elts", []) for side in (earlier.targets[0], earlier.value))
+            parts = [ast.Assign([target], value) for target, value in zip(*sides, strict=False)]
+            for moved in [earlier, *parts]:
+                yield Edit(node, _with(node, body=[moved, *node.body]), what)
 
 
 def _surplus(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    for part in _operands(node):
-        yield Edit(node, part, "something that does not belong")
-
-
-def _more_surplus(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if isinstance(node, ast.Call):
-        for part in _operands(node):
-            yield from (edit._replace(old=node) for edit in _surplus(part, scope))
+    what = SURPLUS
+    for part in operands(node):
+        yield Edit(node, part, what)
+        for inner in operands(part) if isinstance(node, ast.Call) else ():
+            yield Edit(node, inner, what)
+    if isinstance(node, ast.Call) and len(node.args) > 1:
+        for k in range(1, len(node.args)):
+            yield Edit(node, _with(node, args=node.args[:k] + node.args[k + 1 :]), what)
+    match node:
+        case ast.BinOp(ast.BinOp(ast.BinOp(first, _, _), _, _), op, last):
+            yield Edit(node, ast.BinOp(first, op, last), what)
 
 
 def terms(node: Any) -> list[ast.expr]:
@@ -292,7 +330,7 @@ def terms(node: Any) -> list[ast.expr]:
     return [node]
 
 
-def _operands(node: ast.AST) -> list[ast.expr]:
+def operands(node: ast.AST) -> list[ast.expr]:
     match node:
         case ast.BinOp(left, _, right):
             return [left, right]
@@ -306,36 +344,11 @@ def _operands(node: ast.AST) -> list[ast.expr]:
 
 
 def _missing_signs(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if _is_value(node, scope):
-        yield Edit(node, _expression("-x", x=node), "the signs")
-        if scope.library == "np":
-            yield Edit(node, _expression("x.T", x=node), "the shape")
-            yield Edit(node, _expression("x[:, None]", x=node), "the shape")
-            yield Edit(node, _expression("~x", x=node), "something missing")
+    if isinstance(node, ast.BinOp | ast.Call) and scope.library == "sp":
+        yield Edit(node, ast.UnaryOp(ast.USub(), node), "the signs")
 
 
-def _missing_steps(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if _is_value(node, scope):
-        functions = [name for name, parameters in scope.functions.items() if parameters == 1]
-        functions += [f"{scope.library}.{name}" for name in _FORGOTTEN]
-        templates = ["x**2", "x / 2", "2 * x", "x + 1", "x - 1", "1 - x", "1 / x"]
-        functions += ["np.linalg.inv", "np.diag"] if scope.library == "np" else []
-        for template in [*templates, *(f"{function}(x)" for function in functions)]:
-            yield Edit(node, _expression(template, x=node), "something missing")
-
-
-def _missing_variables(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    for name in scope.variables:
-        variable = ast.Name(name, ast.Load())
-        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-            for template in ("v", "len(v)", "v.shape[1]"):
-                yield Edit(node, _expression(template, v=variable), "the numbers")
-        elif _is_value(node, scope):
-            for template in ("x * v", "x / v", "x + v", "x - v"):
-                yield Edit(node, _expression(template, x=node, v=variable), "something missing")
-
-
-def _is_value(node: ast.AST, scope: Scope) -> bool:
+def is_value(node: ast.AST, scope: Scope) -> bool:
     if not isinstance(node, _VALUES) or isinstance(getattr(node, "ctx", None), ast.Store):
         return False
     if isinstance(node, ast.Attribute):
@@ -345,42 +358,31 @@ def _is_value(node: ast.AST, scope: Scope) -> bool:
 
 Kind = Callable[[ast.AST, Scope], Iterator[Edit]]
 KINDS: list[Kind] = [
+    _surplus,
     _operators,
     _constants,
-    _variables,
     _functions,
     _operators_as_typed,
-    _surplus,
     _orders,
     _brackets,
     _false_algebra,
+    _early_sums,
     _rules_for_numbers,
     _axes,
     _statements,
     _loops,
-    _missing_signs,
-    _missing_steps,
-    _more_surplus,
-    _missing_variables,
-    _other_expressions,
-    _plain_numbers,
 ]
-REPEATED: list[Kind] = [
-    _rules_for_numbers,
-    _constants,
-    _functions,
-    _variables,
-    _surplus,
-    _missing_steps,
-]
+OF_ANY_VALUE: list[Kind] = [_variables, _missing_signs]
+"""Substitutes do these faster, but only where the values are numbers."""
+REPEATED: list[Kind] = [_rules_for_numbers, _constants, _functions, _surplus, _axes]
 """The kinds that are tried on all the copies of an expression at once."""
-OF_NAMES: list[Kind] = [_functions, _variables]
 PAIRS: list[tuple[Kind, Kind]] = [
     (_axes, _axes),
     (_brackets, _brackets),
     (_operators, _operators),
     (_functions, _functions),
     (_operators, _brackets),
+    (_brackets, _surplus),
     (_operators, _functions),
     (_operators, _constants),
     (_constants, _constants),

@@ -119,13 +119,21 @@ def unused_result(evidence: Evidence) -> Clue | None:
 
 
 def unused_loop_variable(evidence: Evidence) -> Clue | None:
-    """A loop goes through data, not through a count, and ignores what it finds."""
+    """A loop ignores the data that it goes through, or fills each entry with the same value."""
     for found in evidence.definitions:
         for node in ast.walk(found.tree):
             match node:
                 case ast.For(ast.Name(item), ast.Name(data)) if item not in _loaded(found.tree):
                     text = f"The loop in line {node.lineno} goes through `{data}`"
                     return Clue(f"{text}, but never uses `{item}`.", complete=False)
+                case ast.For(ast.Name(item), _, [ast.Assign([ast.Subscript(owner)], value)]) if (
+                    not _loaded(value) & {item, *_loaded(owner)}
+                ):
+                    return Clue(
+                        f"{found.quote(value)} does not depend on `{item}`, so each round of the "
+                        "loop computes the same value.",
+                        complete=False,
+                    )
     return None
 
 
@@ -152,28 +160,40 @@ def rounds_unconnected(evidence: Evidence) -> Clue | None:
 
 
 def stale_value(evidence: Evidence) -> Clue | None:
-    """A loop updates a variable, but reads a value that was computed from it before the loop."""
+    """Two variables are tied before a loop. The loop updates one, and goes on reading the other."""
     for found in evidence.definitions[:1]:
-        earlier: list[ast.Assign] = []
+        sources: dict[str, set[str]] = {}
         for statement in found.tree.body:
-            if isinstance(statement, ast.Assign):
-                earlier.append(statement)
-            elif isinstance(statement, ast.For | ast.While):
-                names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-                updated = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-                for each in earlier:
-                    name = ast.unparse(each.targets[0])
-                    products = (n for n in ast.walk(each) if isinstance(n, ast.BinOp))
-                    factors = {
-                        ast.unparse(n.right) for n in products if isinstance(n.op, ast.MatMult)
-                    }
-                    if name in _loaded(statement) - updated and (moved := factors & updated):
-                        return Clue(
-                            f"`{name}` is computed once, in line {each.lineno}. The loop changes "
-                            f"`{min(moved)}`, but goes on using the first `{name}`.",
-                            complete=False,
-                        )
+            match statement:
+                case ast.Assign([ast.Name(name)], value):
+                    sources[name] = _numbers_read(value)
+                case ast.For() | ast.While():
+                    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+                    updated = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+                    for name in sorted(sources.keys() & _loaded(statement) - updated):
+                        tied = {k for k in sources if sources[k] == {name}} | sources[name]
+                        if moved := tied & updated:
+                            return Clue(
+                                f"`{name}` is computed once, before the loop. The loop changes "
+                                f"`{min(moved)}`, but goes on using the first `{name}`.",
+                                complete=False,
+                            )
     return None
+
+
+def _numbers_read(node: ast.AST) -> set[str]:
+    """The variables whose values an expression reads, and not only their sizes."""
+    match node:
+        case ast.Name(name):
+            return {name}
+        case ast.Attribute(attr="shape" | "size") | ast.Lambda():
+            return set()
+        case ast.Call(function, arguments) if arguments:
+            sized = ast.unparse(function).endswith(("len", "_like"))
+            parts: list[ast.AST] = [] if sized else [*arguments]
+        case _:
+            parts = list(ast.iter_child_nodes(node))
+    return set().union(*map(_numbers_read, parts))
 
 
 def changed_argument(evidence: Evidence) -> Clue | None:
@@ -207,7 +227,7 @@ def _writes(tree: ast.FunctionDef, aliases: set[str]) -> Iterator[ast.stmt]:
 
 
 def shared_array(evidence: Evidence) -> Clue | None:
-    """An argument gets a second name by `b = a`, and `b` is then written into."""
+    """An array gets a second name, by `b = a` or `a = b = …`, and is then written into."""
     for found in evidence.definitions[:1]:
         nodes = list(ast.walk(found.tree))
         stores = (n for n in nodes if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
@@ -219,6 +239,9 @@ def shared_array(evidence: Evidence) -> Clue | None:
                     if name in parameters:
                         text = f"{found.quote(node)} makes no copy."
                         return Clue(f"{text} Writing into `{alias}` changes `{name}` too.")
+                case ast.Assign([ast.Name(alias), ast.Name(name)]) if written & {alias, name}:
+                    text = f"{found.quote(node)} gives one array two names."
+                    return Clue(f"{text} Writing into one changes the other too.")
     return None
 
 

@@ -13,7 +13,8 @@ from glmkit.checking.source import Definition
 
 # Code that uses anything else may draw, wait or write, so it is not run again.
 _HARMLESS = {
-    *("numpy", "scipy", "sympy", "mpmath", "pandas", "glmkit", "builtins", "math", "statistics"),
+    *("numpy", "scipy", "sympy", "mpmath", "pandas", "sklearn", "glmkit", "builtins", "math"),
+    "statistics",
     *("collections", "copy", "fractions", "functools", "itertools", "operator", "warnings"),
 }
 _HARMFUL = {"open", "input", "exec", "eval", "globals", "breakpoint", "plot", "hist", "to_csv"}

@@ -1,7 +1,6 @@
 """Read a student's functions: their text, and the notebook's names that they use."""
 
 import ast
-import copy
 import dis
 import functools
 import linecache
@@ -23,10 +22,6 @@ class Definition(NamedTuple):
     tree: ast.FunctionDef
     file: str
     cell: str
-
-    def afresh(self) -> "Definition":
-        """A copy whose tree may be changed."""
-        return self._replace(tree=copy.deepcopy(self.tree))
 
     def text(self, node: ast.AST) -> str:
         """The node as the student typed it, in backticks, on one line."""

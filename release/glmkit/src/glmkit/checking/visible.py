@@ -6,6 +6,7 @@ from typing import Any
 
 from glmkit import notes, trouble
 from glmkit.checking import clues, sheet, tables
+from glmkit.checking.clues import known
 from glmkit.checking.clues.evidence import Clue, Evidence
 from glmkit.checking.notebook import Notebook, Standing
 from glmkit.checking.spec import Spec
@@ -117,8 +118,8 @@ def _causes(notebook: Notebook, name: str, standing: Standing) -> list[Clue]:
             f"Correct `{earlier}` first, then run this check again."
         )
         return [first, *clues.clues(evidence, clues.WHATEVER_IT_CALLS)]
-    if found.mistake and clues.telling(found.mistake):
-        return [Clue(found.mistake.hint, label="Likely cause")]
+    if found.mistake and known.telling(found.mistake):
+        return [Clue(found.mistake.hint, label=known.LABEL)]
     if _in_own_terms(notebook, spec) and notebook.passes_in_usual_terms(name):
         return [Clue(_OTHER_TERMS)]
     return clues.clues(evidence, clues.CLUES)

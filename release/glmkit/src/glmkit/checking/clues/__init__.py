@@ -12,15 +12,16 @@ from dataclasses import replace
 import numpy as np
 
 from glmkit import output, trouble
-from glmkit.checking import assess, work
+from glmkit.checking import work
 from glmkit.checking.clues import (
     arguments,
     errors,
-    numerics,
+    known,
+    models,
     parts,
-    properties,
     reading,
     results,
+    running,
     search,
 )
 from glmkit.checking.clues.evidence import Clue, Evidence
@@ -29,13 +30,6 @@ Look = Callable[[Evidence], Clue | None]
 
 _MOST = 3
 _MOST_SECONDS = 1.8
-
-
-def listed_mistake(evidence: Evidence) -> Clue | None:
-    """A listed mistake in the mathematics, which a broken side rule kept from being recognised."""
-    outcomes = [outcome._replace(changed=()) for outcome in evidence.in_floats[1]]
-    mistake = assess.recognised(evidence.spec, outcomes)
-    return Clue(mistake.hint, label="Likely cause") if mistake and telling(mistake) else None
 
 
 def form_and_more(evidence: Evidence) -> Clue | None:
@@ -49,47 +43,48 @@ def form_and_more(evidence: Evidence) -> Clue | None:
     return None
 
 
-def telling(mistake: assess.Mistake) -> bool:
-    """Whether matching it means something: any two answers that always raise look alike."""
-    return not all(outcome.error.endswith("Error") for outcome in mistake.outcomes)
-
-
 CLUES: list[Look] = [
     reading.changed_argument,
     reading.fails_on_integers,
     reading.parameters_differ,
     errors.caret_for_power,
     errors.symbol_compared,
-    listed_mistake,
+    known.with_a_side_rule_broken,
     reading.outside_data,
     errors.usual_cause,
     reading.return_in_loop,
     reading.no_return,
     errors.broken_condition,
     results.text_for_numbers,
+    models.against_a_sound_model,
     results.transformed,
-    numerics.column_meets_vector,
+    results.transformed_unless_extreme,
+    known.in_ordinary_examples,
+    running.column_meets_vector,
     reading.unused_argument,
-    numerics.only_not_finite,
+    running.only_not_finite,
     reading.shared_array,
-    parts.wrong_items,
+    parts.one_item_transformed,
     parts.wrong_part_of_form,
     form_and_more,
     arguments.misused_argument,
     search.small_edits,
-    results.mostly_transformed,
-    search.tiny_number,
-    numerics.not_finite,
+    results.transformed_but_for_one,
+    running.wrong_divisor,
+    running.not_finite,
     parts.nearly_right,
     errors.operands_at_error,
     reading.rounds_unconnected,
     reading.stale_value,
     reading.unused_result,
     reading.unused_loop_variable,
+    running.unequal_zip,
     results.wrong_shape,
+    parts.wrong_without_a_step,
+    running.deciding_condition,
+    parts.wrong_items,
     parts.wrong_region,
     parts.wrong_examples,
-    properties.lacks_a_property,
 ]
 """Cheap and certain ones first. The search for an edit is by far the slowest."""
 

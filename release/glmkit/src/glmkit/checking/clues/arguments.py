@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from glmkit.checking.clues.evidence import Clue, Evidence
-from glmkit.checking.clues.results import convincing, factors, listed
+from glmkit.checking.clues.evidence import Clue, Evidence, convincing
+from glmkit.checking.clues.results import factors, listed
 from glmkit.checking.clues.sizes import scalars
+from glmkit.checking.clues.trial import mends_enough
 from glmkit.checking.spec import Case
 
 _Variant = tuple[str, dict[str, list[Any]]]
@@ -18,30 +19,35 @@ def misused_argument(evidence: Evidence) -> Clue | None:
     examples = evidence.examples
     if evidence.spec.probe != "function" or not evidence.scratch:
         return None
-    if not convincing([(each.got, each.expected) for each in evidence.wrong]):
+    if not convincing(each.expected for each in evidence.wrong):
         return None
     left_for_edits = evidence.budget * 0.8
-    order = sorted(range(len(examples)), key=lambda index: examples[index].right)
+    first = [each.right for each in examples].index(False)
 
-    def passes(cases: list[Case]) -> bool:
+    def passes(cases: list[Case]) -> list[bool]:
+        """For each example, or none if the first that is wrong now still is."""
         assert evidence.scratch
         function = evidence.scratch.function
-        return all(
-            evidence.agrees(evidence.run(function, cases[k]), examples[k].expected) for k in order
-        )
+
+        def agrees(k: int) -> bool:
+            return evidence.agrees(evidence.run(function, cases[k]), examples[k].expected)
+
+        return [agrees(k) for k in range(len(cases))] if agrees(first) else []
 
     given = [example.case for example in examples]
     for words, values in _variants(given):
         if evidence.budget < left_for_edits:
             break
-        if passes(_with(given, values)):
+        if (passed := passes(_with(given, values))) and mends_enough(evidence, passed):
             # A threshold can take a whole range of values, so one that fits means little.
             moved = {
                 k: [x * 1.01 if isinstance(x, float) else x for x in v] for k, v in values.items()
             }
             scaled = any(isinstance(v[0], float) for v in values.values())
             if not (scaled and passes(_with(given, moved))):
-                return Clue(words)
+                return Clue(
+                    words + " Some examples also fail for a second reason." * (not all(passed))
+                )
     return None
 
 

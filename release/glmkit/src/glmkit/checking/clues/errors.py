@@ -74,6 +74,12 @@ _USUAL_CAUSES = [
         "{code} does not give the arguments that this function takes. Compare their names and "
         "their number with its definition.",
     ),
+    (
+        r"AttributeError: '(function|method)' object",
+        "",
+        "In {code}, what stands before the last dot is a function, not data. A call needs `()`, "
+        "and a column that has the name of a method needs square brackets.",
+    ),
     (r"ValueError: Integers to negative", "", "{code} takes a negative power of integers."),
     (
         r"TypeError.*(operand.*|non-int of type )'(function|method|builtin_func\w+|numpy.ufunc)'",
@@ -93,6 +99,27 @@ _USUAL_CAUSES = [
         "A value in {code} is None. It comes from a function that returns nothing.",
     ),
 ]
+# A pattern for the message, and the rule that the operands break.
+_RULES = {
+    "matmul: Input operand|not aligned": (
+        "In a matrix product, the last length on the left must equal the first on the right."
+    ),
+    "could not be broadcast": (
+        "`+`, `-`, `*` and `/` work entry by entry, and match the shapes from the right. "
+        "Only `@` is a matrix product."
+    ),
+    "object is not callable": "A value is given where a function is needed.",
+    "AxisError": "It has no axis with this number. The examples differ in their numbers of axes.",
+    "must be square": "This needs a square matrix.",
+    "IndexError.*out of (range|bounds)": (
+        "An index is past the end. Indices start at 0, and sizes differ between examples."
+    ),
+    "too many indices|invalid index to scalar": "It has fewer axes than it is given indices.",
+    "same number of dimensions|must match exactly": (
+        "Arrays that are joined need the same number of axes, and the same lengths on the others."
+    ),
+    "only integer scalar arrays": "One whole number is needed here, such as a length.",
+}
 _LIBRARIES = {"math", "numpy", "np", "scipy", "sympy", "sp", "special", "pd", "plt", "stats"}
 _MATHEMATICS = {"exp", "log", "ln", "sqrt", "pi", "e", "dot", "ones", "zeros", "inv", "factorial"}
 
@@ -210,4 +237,6 @@ def operands_at_error(evidence: Evidence) -> Clue | None:
     raised = _raised(evidence)
     if not raised or not (facts := raised[1].operands()):
         return None
-    return Clue(f"The error arises in {raised[1].code}. There, {facts}.", complete=False)
+    said = f"{type(raised[0]).__name__}: {raised[0]}"
+    rule = next((f" {rule}" for message, rule in _RULES.items() if re.search(message, said)), "")
+    return Clue(f"The error arises in {raised[1].code}. There, {facts}.{rule}", complete=False)

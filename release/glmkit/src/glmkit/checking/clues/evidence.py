@@ -1,6 +1,6 @@
 """What the clues have to go on: the public examples, and the student's own code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,8 +19,9 @@ from glmkit.checking.work import Stopped, TrialMeter
 _BUDGET = 85_000
 _COST_OF_A_CALL = {"function": 6, "formula": 140, "family": 800, "applied": 20_000}
 _COST_OF_COMPILING = 15
-_CALLS_PER_UNIT = 6
+_CALLS_PER_UNIT = 4
 _MOST_LINES = 4000
+_MOST_LINES_IN_A_SCREENING = 800
 _MOST_CALLS = 150_000
 
 
@@ -44,6 +45,34 @@ class Example(NamedTuple):
         got, expected = flattened(self.got), flattened(self.expected)
         return not np.isfinite(got).all() and bool(np.isfinite(expected).all())
 
+    @property
+    def extreme(self) -> bool:
+        """Whether it tests a limit: a huge or tiny number, an overflow, or no step at all."""
+        sizes = abs(np.concatenate([flattened(self.expected), *map(flattened, self.case.values())]))
+        return self.broken or self.trivial or any((sizes >= 100) | ((sizes > 0) & (sizes < 1e-6)))
+
+    @property
+    def trivial(self) -> bool:
+        """The expected result is an argument, as after no steps."""
+        expected = flattened(self.expected)
+        return any(np.array_equal(flattened(value), expected) for value in self.case.values())
+
+
+def convincing(expected: Iterable[Any], freedom: int = 1) -> bool:
+    """Whether matching these results is more than chance, after this many free choices.
+
+    One round number matches too many formulas.
+    """
+    values = np.concatenate([np.empty(0), *map(flattened, expected)])
+    if len(values) >= 6 * freedom and len(np.unique(values)) > 1:  # such as a table of 0 and 1
+        return True
+    values = np.unique(abs(values[np.isfinite(values) & (values != 0)]))
+    unround = bool(np.any(abs(values * 3600 - np.round(values * 3600)) > 1e-3))
+    digits = sum(len(f"{value:.7e}".split("e")[0].rstrip("0")) - 1 for value in values)
+    if freedom == 1:
+        return len(values) > 1 or unround
+    return len(values) > freedom or (len(values) == freedom and digits >= 3 * freedom)
+
 
 @dataclass
 class Evidence:
@@ -56,7 +85,7 @@ class Evidence:
     """Their names, in the notebook's order."""
     provided: Sequence[str]
     """The functions that the notebook gives."""
-    budget: int = _BUDGET
+    budget: float = _BUDGET
     read: Callable[[Any, Any], Any] | None = None
     """Turns a result into the form of the expected one, so that only its values are judged."""
 
@@ -98,6 +127,11 @@ class Evidence:
     def wrong(self) -> list[Example]:
         return [example for example in self.examples if not example.right]
 
+    @cached_property
+    def enough_for_two_faults(self) -> bool:
+        """Whether the expected results are too many to match by chance after two free choices."""
+        return convincing([each.expected for each in self.examples], freedom=2)
+
     def agrees(self, outcome: Outcome, expected: Any) -> bool:
         value = self.read(outcome.value, expected) if self.read else outcome.value
         return not outcome.error and self.equal(value, expected)
@@ -126,16 +160,17 @@ class Evidence:
             pass
         return None
 
-    def metered(self, call: Callable[[], Any]) -> Any:
-        meter = TrialMeter(_MOST_LINES, _MOST_CALLS)
+    def metered(self, call: Callable[[], Any], cost: float | None = None) -> Any:
+        """`cost` is that of the call itself, where it does not go through the probe."""
+        meter = TrialMeter(_MOST_LINES_IN_A_SCREENING if cost else _MOST_LINES, _MOST_CALLS)
         try:
             with meter.running():
                 return call()
         finally:
             # sympy's caches make its calls vary from run to run, so it has a flat rate.
-            counted = self.spec.probe == "function" or meter.calls > _MOST_CALLS
-            calls = meter.calls // _CALLS_PER_UNIT if counted else 0
-            self.budget -= _COST_OF_A_CALL[self.spec.probe] + meter.lines + calls
+            counted = cost or self.spec.probe == "function" or meter.calls > _MOST_CALLS
+            calls = meter.calls / _CALLS_PER_UNIT if counted else 0
+            self.budget -= (cost or _COST_OF_A_CALL[self.spec.probe]) + meter.lines / 2 + calls
 
     def edited(self, definition: Definition, **extra: Any) -> Any:
         """The scratch function with this definition as it now stands."""

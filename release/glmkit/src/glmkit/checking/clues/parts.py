@@ -1,17 +1,18 @@
 """Clues for an answer that is right in part: in some entries, or on some examples."""
 
+import ast
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from glmkit.checking import probes
-from glmkit.checking.clues.evidence import Clue, Evidence, Example
-from glmkit.checking.clues.results import ORDINALS, convincing, listed, relation
+from glmkit.checking.clues.evidence import Clue, Evidence, Example, convincing
+from glmkit.checking.clues.results import ORDINALS, listed, relation
 from glmkit.checking.clues.sizes import scalars
-from glmkit.checking.compare import difference, flattened, numbers
+from glmkit.checking.compare import difference, numbers
 from glmkit.checking.spec import Case
-from glmkit.checking.values import Code
 
 _REGIONS: dict[str, Callable[[np.ndarray], Any]] = {
     "first entry": lambda index: index[0] == 0 if len(index) == 1 else None,
@@ -36,32 +37,50 @@ _TRAITS: dict[str, Callable[[np.ndarray], Any]] = {
 }
 
 
+def one_item_transformed(evidence: Evidence) -> Clue | None:
+    _, wrong = _wrong_items(evidence)
+    faults = relation(evidence, *wrong.values()) if len(wrong) == 1 else None
+    return Clue(f"Only {next(iter(wrong))} is wrong. {listed(faults)}") if faults else None
+
+
 def wrong_items(evidence: Evidence) -> Clue | None:
-    """Of a result with several named or numbered items, only some are wrong."""
-    examples = [each for each in evidence.examples if not each.error]
-    items = dict(_items(examples)) if examples and evidence.spec.probe != "family" else {}
+    items, wrong = _wrong_items(evidence)
+    if not wrong:
+        return None
+    text = f"Only {' and '.join(wrong)} {'is' if len(wrong) == 1 else 'are'} wrong."
+    for found in evidence.definitions[:1]:
+        match found.tree.body[-1]:
+            case ast.Return(ast.Tuple(parts) | ast.List(parts)) if len(parts) == len(items):
+                pairs = zip(parts, items, strict=True)
+                text += f" Look at {' and '.join(found.quote(p) for p, k in pairs if k in wrong)}."
+    return Clue(text, complete=False)
+
+
+def _wrong_items(evidence: Evidence) -> tuple[list[str], dict[str, list[Example]]]:
+    """The names of a result's items, and those that are wrong, unless all are."""
+    examples, probe = [each for each in evidence.examples if not each.error], evidence.spec.probe
+    usable = examples and probe in ("function", "formula")
+    items = dict(_items(examples, probe == "formula")) if usable else {}
     wrong = {
         name: parts
         for name, parts in items.items()
         if not all(evidence.equal(part.got, part.expected) for part in parts)
     }
-    if not 0 < len(wrong) < len(items):
-        return None
-    text = f"Only {' and '.join(wrong)} {'is' if len(wrong) == 1 else 'are'} wrong."
-    faults = relation(evidence, *wrong.values()) if len(wrong) == 1 else None
-    return Clue(f"{text} {listed(faults)}") if faults else Clue(text, complete=False)
+    return list(items), wrong if len(wrong) < len(items) else {}
 
 
-def _items(examples: list[Example]) -> Iterator[tuple[str, list[Example]]]:
+def _items(examples: list[Example], of_vectors: bool) -> Iterator[tuple[str, list[Example]]]:
     """Each item that all the results have, as examples of its own."""
     results = [value for example in examples for value in (example.got, example.expected)]
     keys: dict[str, Any] = {}
     if all(isinstance(value, dict) for value in results):
         keys = {f"`{key}`": key for key in results[1] if all(key in value for value in results)}
-    elif all(isinstance(value, list) or np.ndim(value) == 1 for value in results):
+    elif (of_vectors or list in map(type, results)) and all(
+        isinstance(value, list) or np.ndim(value) == 1 for value in results
+    ):
         counts = {len(value) for value in results}
         if len(counts) == 1 and (count := counts.pop()) <= len(ORDINALS):
-            keys = {f"the {ORDINALS[k]} of the {count} items": k for k in range(count)}
+            keys = {f"the {ORDINALS[k]} item": k for k in range(count)}
     for name, key in keys.items():
         yield name, [e._replace(got=e.got[key], expected=e.expected[key]) for e in examples]
 
@@ -70,6 +89,8 @@ def wrong_region(evidence: Evidence) -> Clue | None:
     """In every array, the wrong entries are all inside one region, or all outside it."""
     masks = []
     for example in evidence.wrong if evidence.spec.probe != "family" else ():
+        if isinstance(example.got, list):  # `wrong_items` has spoken
+            return None
         got, right = numbers(example.got), numbers(example.expected)
         if got is None or right is None or got.shape != right.shape or example.broken:
             return None
@@ -130,7 +151,11 @@ def _unreal_part(evidence: Evidence, case: Case) -> Clue | None:
 def nearly_right(evidence: Evidence) -> Clue | None:
     """Every miss is tiny, as when a small number is added for safety."""
     pairs = [(each.got, each.expected) for each in evidence.wrong]
-    if not pairs or not convincing(pairs) or any(difference(*pair, 1e-3, 0) for pair in pairs):
+    if (
+        not pairs
+        or not convincing(right for _, right in pairs)
+        or any(difference(*pair, 1e-3, 0) for pair in pairs)
+    ):
         return None
     return Clue(
         "Your numbers agree with the expected ones in the first three digits, but not in all. "
@@ -138,9 +163,25 @@ def nearly_right(evidence: Evidence) -> Clue | None:
     )
 
 
+def wrong_without_a_step(evidence: Evidence) -> Clue | None:
+    """A count is 0, so no loop over it runs, and the result is wrong all the same."""
+    counts = scalars([example.case for example in evidence.examples])
+    for found in evidence.definitions[:1]:
+        loops = (node for node in found.tree.body if isinstance(node, ast.For))
+        for loop, name in itertools.product(loops, counts):
+            idle = [each for each in evidence.wrong if each.case[name] == 0 and not each.error]
+            if idle and ast.unparse(loop.iter) == f"range({name})":
+                return Clue(
+                    f"It is wrong even where `{name}` is 0, and the loop in line {loop.lineno} "
+                    "does not run. So look at the lines outside the loop, such as the start.",
+                    complete=False,
+                )
+    return None
+
+
 def wrong_examples(evidence: Evidence) -> Clue | None:
     """One property of the input tells the examples that fail from those that pass."""
-    examples = [each for each in evidence.examples if not _trivial(each)]
+    examples = [each for each in evidence.examples if not (each.right and each.trivial)]
     fails = [not each.right for each in examples]
     if all(fails) or not any(fails) or evidence.spec.probe != "function":
         return None
@@ -156,14 +197,6 @@ def wrong_examples(evidence: Evidence) -> Clue | None:
     )
 
 
-def _trivial(example: Example) -> bool:
-    """Passing it shows nothing: the expected result is an argument, as after no steps."""
-    expected = flattened(example.expected)
-    return example.right and any(
-        np.array_equal(flattened(value), expected) for value in example.case.values()
-    )
-
-
 def _traits(cases: Sequence[Case]) -> Iterator[tuple[str, list[bool]]]:
     numeric = scalars(cases)
     for name, values in numeric.items():
@@ -175,9 +208,6 @@ def _traits(cases: Sequence[Case]) -> Iterator[tuple[str, list[bool]]]:
             yield f"`{name}` is not 1", [value != 1 for value in values]
     for name in (name for name in cases[0] if name not in numeric):
         arguments = [case[name] for case in cases]
-        if all(isinstance(argument, Code) for argument in arguments):
-            for text in dict.fromkeys(argument.text for argument in arguments):
-                yield f"`{name}` is not `{text}`", [each.text != text for each in arguments]
         arrays = [array for array in map(numbers, arguments) if array is not None]
         for words, trait in _TRAITS.items() if len(arrays) == len(cases) else ():
             yield f"`{name}` {words}", [bool(trait(array)) for array in arrays]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glmkit.checking.clues.evidence import Clue, Evidence, Example
+from glmkit.checking.clues.evidence import Clue, Evidence, Example, convincing
 from glmkit.checking.clues.sizes import scalars, sizes
-from glmkit.checking.compare import difference, flattened, numbers
+from glmkit.checking.compare import difference, numbers
 
 Array = np.ndarray
 ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
@@ -18,8 +18,6 @@ _CONSTANTS = {
     1: "",
     2: "it is 2 times too large",
     0.5: "it is 2 times too small",
-    4: "it is 4 times too large",
-    0.25: "it is 4 times too small",
     100: "it is 100 times too large, as a percentage would be",
 }
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
@@ -77,7 +75,10 @@ def transformed(evidence: Evidence) -> Clue | None:
     if evidence.spec.probe == "family" or any(e.error or e.broken for e in evidence.examples):
         return None
     faults = relation(evidence, evidence.examples)
-    return Clue(f"Your result {_differs(faults)}") if faults else None
+    if not faults:
+        return None
+    # A gap says little about its cause, so the search goes on.
+    return Clue(f"Your result {_differs(faults)}", complete="same amount" not in faults[-1])
 
 
 def text_for_numbers(evidence: Evidence) -> Clue | None:
@@ -90,21 +91,26 @@ def text_for_numbers(evidence: Evidence) -> Clue | None:
     return None
 
 
-def mostly_transformed(evidence: Evidence) -> Clue | None:
-    """The same, but for examples that fail for a second reason, as extreme ones often do."""
-    examples = [each for each in evidence.examples if not (each.error or each.broken)]
-    subsets = [examples, *(examples[:k] + examples[k + 1 :] for k in range(len(examples))[::-1])]
-    subsets += [examples[:k] for k in range(len(examples) - 2, 1, -1)]  # ordinary ones come first
+def transformed_unless_extreme(evidence: Evidence) -> Clue | None:
+    usable = [each for each in evidence.examples if not (each.error or each.broken)]
+    return _in_some(evidence, [usable, [each for each in usable if not each.extreme]])
+
+
+def transformed_but_for_one(evidence: Evidence) -> Clue | None:
+    usable = [each for each in evidence.examples if not (each.error or each.broken)]
+    left_out = (k for k in reversed(range(len(usable))) if not usable[k].right)
+    return _in_some(evidence, [usable[:k] + usable[k + 1 :] for k in left_out if len(usable) > 3])
+
+
+def _in_some(evidence: Evidence, subsets: list[list[Example]]) -> Clue | None:
     total = len(evidence.examples)
     for some in subsets if evidence.spec.probe != "family" else ():
-        if total > len(some) >= max(2, total / 2) and not all(each.right for each in some):
-            faults = relation(evidence, some)
-            if faults and not any(
-                each.right for each in examples if all(each is not e for e in some)
-            ):
-                return Clue(
-                    f"In {len(some)} of {total} examples, your result {_differs(faults)}", False
-                )
+        enough = total > len(some) >= 2 and not all(each.right for each in some)
+        if enough and (faults := relation(evidence, some)):
+            return Clue(
+                f"In {len(some)} of {total} examples, your result {_differs(faults)} "
+                "The rest fail for a second reason."
+            )
     return None
 
 
@@ -113,7 +119,7 @@ def _differs(faults: list[str]) -> str:
     return f"differs from the expected one in {ways}. {listed(faults)}"
 
 
-def listed(faults: list[str]) -> str:
+def listed(faults: Sequence[str]) -> str:
     return ". Also, ".join([faults[0][0].upper() + faults[0][1:], *faults[1:]]) + "."
 
 
@@ -121,32 +127,22 @@ def relation(evidence: Evidence, examples: Sequence[Example]) -> list[str] | Non
     """All that separates these results from the expected ones, if it is the same each time."""
     arranged = list(_arrangements(examples))
     for words, pairs in arranged:
-        if words and _equal(evidence, pairs) and (words[-1] in _CERTAIN or convincing(pairs)):
+        if (
+            words
+            and _equal(evidence, pairs)
+            and (words[-1] in _CERTAIN or convincing(pair.right for pair in pairs))
+        ):
             return words
     for words, pairs in arranged:
-        if convincing(pairs, 1 + bool(words)) and (more := _in_value(evidence, examples, pairs)):
+        if convincing((pair.right for pair in pairs), 1 + bool(words)) and (
+            more := _in_value(evidence, examples, pairs)
+        ):
             return words + more
     return None
 
 
 _CERTAIN = list(_OF_YOURS)[:4]
 """These lose no number, so they cannot match by chance."""
-
-
-def convincing(pairs: Sequence[tuple[Any, Any]], freedom: int = 1) -> bool:
-    """Whether a match is more than chance, if this many things were free to be chosen.
-
-    One round number matches too many formulas.
-    """
-    values = np.concatenate([np.empty(0), *(flattened(right) for _, right in pairs)])
-    if len(values) >= 6 * freedom and len(np.unique(values)) > 1:  # such as a table of 0 and 1
-        return True
-    values = np.unique(abs(values[np.isfinite(values) & (values != 0)]))
-    unround = bool(np.any(abs(values * 3600 - np.round(values * 3600)) > 1e-3))
-    digits = sum(len(f"{value:.7e}".split("e")[0].rstrip("0")) - 1 for value in values)
-    if freedom == 1:
-        return len(values) > 1 or unround
-    return len(values) > freedom or (len(values) == freedom and digits >= 3 * freedom)
 
 
 def _arrangements(examples: Sequence[Example]) -> Iterator[tuple[list[str], list[_Pair]]]:
@@ -203,16 +199,12 @@ def _equal(evidence: Evidence, pairs: Sequence[tuple[Any, Any]]) -> bool:
 
 
 def _in_value(evidence: Evidence, examples: Sequence[Example], pairs: list[_Pair]) -> list[str]:
-    got, right = (
-        np.concatenate([side.ravel() for side in each]) for each in zip(*pairs, strict=True)
-    )
-    counts = [pair.right.size for pair in pairs]
-    cases = [example.case for example in examples]
+    got, right = (np.concatenate([*map(np.ravel, side)]) for side in zip(*pairs, strict=True))
     if not got.any():
         return []
     largest = np.argmax(np.where(np.isfinite(right), abs(right), 0))
-    for words, factor in factors(cases, by_arguments=True):
-        scale = np.repeat(factor, counts)
+    for words, factor in factors([example.case for example in examples], by_arguments=True):
+        scale = np.repeat(factor, [pair.right.size for pair in pairs])
         near = abs(got[largest] - scale[largest] * right[largest]) <= 1e-3 * abs(got[largest])
         if near and evidence.equal(got / scale, right):
             return words
@@ -227,10 +219,6 @@ def _in_value(evidence: Evidence, examples: Sequence[Example], pairs: list[_Pair
         return [f"it is {ratio:.6g} times the expected value"]
     if evidence.equal(got - gap, right):
         return [f"it is too {'large' if gap > 0 else 'small'} by the same amount, {abs(gap):.6g}"]
-    for words_for_size, lengths in sizes(cases).items():
-        each = np.repeat(lengths, counts)
-        if len(set(lengths)) > 1 and evidence.equal(got - gap * each / each[largest], right):
-            return [f"it is off by {gap / each[largest]:.6g} times {words_for_size}"]
     for digits in range(7):
         if len(np.unique(got)) > 2 and np.allclose(
             got, np.round(right, digits), rtol=1e-12, atol=0
@@ -252,6 +240,7 @@ def factors(cases: Sequence[Any], by_arguments: bool) -> Iterator[tuple[list[str
         varied = {k: np.array(v) for k, v in scalars(cases).items() if len(set(v)) > 1 and all(v)}
         quantities |= {f"`{name}`": values for name, values in varied.items()}
         quantities |= {f"the square of `{name}`": values**2 for name, values in varied.items()}
+        quantities |= {f"the root of `{k}`": v**0.5 for k, v in varied.items() if v.min() > 0}
     for words, values in quantities.items():
         variable[f"it is divided by {words}"] = 1 / np.array(values)
         variable[f"it is multiplied by {words}"] = np.array(values, float)

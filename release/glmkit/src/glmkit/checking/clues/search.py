@@ -2,318 +2,221 @@
 
 import ast
 import itertools
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Generator
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from glmkit.checking.clues import edits, numerics
-from glmkit.checking.clues.edits import Edit, Kind, Scope
-from glmkit.checking.clues.evidence import Clue, Evidence, Example
-from glmkit.checking.clues.results import convincing, factors, listed
-from glmkit.checking.compare import flattened, numbers
-from glmkit.checking.source import Definition
-from glmkit.checking.spec import Outcome
-from glmkit.checking.values import Code
+from glmkit.checking.clues import edits, running
+from glmkit.checking.clues.edits import Edit, Kind
+from glmkit.checking.clues.evidence import Clue, Evidence, Example, convincing
+from glmkit.checking.clues.results import listed
+from glmkit.checking.clues.substitutes import INSTEAD, Hole, Level
+from glmkit.checking.clues.trees import Tree
+from glmkit.checking.clues.trial import Target, Trial
 
-# Compiling is charged at a flat rate, which would be too low for a longer function.
-_MOST_NODES = 1000
-_KEPT_FOR_SEVERAL = 15_000
-
-Parents = dict[ast.AST, ast.AST]
-
-
-class _Change(NamedTuple):
-    definition: Definition
-    edit: Edit
-    parents: Parents
+_FOR_ANOTHER_PLACE = 8000
+"""The budget for going on once an edit is found."""
 
 
 class Repair(NamedTuple):
-    changes: list[_Change]
+    tree: Tree
+    edits: list[Edit]
     function: Any
-    right: int
-    """How many examples pass with it, once any factor is taken out."""
-    factor: list[str]
-    """The words for a factor that is still wrong."""
+    target: Target
+    failing: list[Example]
+
+    @property
+    def complete(self) -> bool:
+        return self.target.right and not self.failing
+
+    @property
+    def place(self) -> str:
+        return self.tree.in_words([edit.old for edit in self.edits])
+
+    @property
+    def advice(self) -> str:
+        kinds = dict.fromkeys(edit.what for edit in self.edits)
+        return " ".join(
+            f"{'Look for' if k.startswith(('some', 'a ')) else 'Check'} {k}." for k in kinds
+        )
+
+
+Stage = Generator[Repair, None, None]
 
 
 def small_edits(evidence: Evidence) -> Clue | None:
-    found = repair(evidence)
-    if found is None:
+    if not (repairs_found := repairs(evidence)):
         return None
-    places = " and ".join(dict.fromkeys(_place(evidence, change) for change in found.changes[:3]))
-    count = len(evidence.examples)
-    examples = "every example" if found.right == count else f"{found.right} of the {count} examples"
-    changes = (
-        "One small change there makes" if len(found.changes) == 1 else "Small changes there make"
-    )
-    kinds = dict.fromkeys(change.edit.what for change in found.changes)
-    advice = " ".join(f"{'Look for' if k.startswith('some') else 'Check'} {k}." for k in kinds)
-    if found.factor:
+    found, *others = repairs_found
+    change = "One small change there makes" if len(found.edits) == 1 else "Small changes there make"
+    if others:
+        advice = f" {found.advice}" if found.advice == others[0].advice else ""
         return Clue(
-            f"There is more than one mistake. Look first at {places}. {advice} After one small "
-            f"change there, only a factor is wrong in the result. {listed(found.factor)}"
+            f"Look at {found.place}, or at {others[0].place}. One small change in either makes "
+            f"every example right.{advice}"
         )
-    rest = numerics.not_finite(evidence) if found.right < count else None
-    sentences = [f"Look at {places}.", f"{changes} {examples} right.", advice]
-    return Clue(" ".join([*sentences, rest.text] if rest else sentences))
-
-
-def _place(evidence: Evidence, change: _Change) -> str:
-    definition = change.definition
-    helper = "" if definition is evidence.definitions[0] else f" in `{definition.tree.name}`"
-    return definition.quote(_context(change.edit.old, change.parents)) + helper
-
-
-def repair(evidence: Evidence) -> Repair | None:
-    """The simplest edits that make every example right.
-
-    Failing that, one edit that leaves only a wrong factor, or only the examples that give NaN.
-    """
-    if not evidence.scratch or evidence.spec.probe == "applied" or not evidence.wrong:
-        return None
-    if not convincing([(each.got, each.expected) for each in evidence.examples]):
-        return None
-    trial, fallback = _Trial(evidence), None
-    # Else the single edits of a long function would leave nothing for the other searches.
-    evidence.budget -= _KEPT_FOR_SEVERAL
-    for change in _changes(evidence, edits.KINDS, evidence.definitions):
-        found = trial.of([change], _compiled(evidence, change))
-        if found and found.right == len(evidence.examples) and not found.factor:
-            return found
-        fallback = fallback or found
-    evidence.budget += _KEPT_FOR_SEVERAL
-    if not convincing([(each.got, each.expected) for each in evidence.examples], freedom=2):
-        return None if fallback and fallback.factor else fallback
-    return (
-        fallback
-        or _rescaled_terms(evidence, trial)
-        or _one_edit_everywhere(evidence, trial)
-        or _two_edits(evidence, trial)
+    if found.complete:
+        return Clue(f"Look at {found.place}. {change} every example right. {found.advice}")
+    if found.failing:
+        count = len(evidence.examples)
+        rest = running.first_not_finite(evidence, found.function, found.failing[0].case)
+        return Clue(
+            f"Look at {found.place}. {change} {count - len(found.failing)} of the {count} examples "
+            f"right. {found.advice} The rest fail for a second reason{rest and ': '}{rest}."
+        )
+    if found.target.factor:
+        left = f"only a factor is wrong in the result. {listed(found.target.factor)}"
+    else:
+        left = f"your results are those of a common mistake: {found.target.hint}"
+    return Clue(
+        f"There is more than one mistake. Look first at {found.place}. {found.advice} "
+        f"With that changed, {left}"
     )
 
 
-def _rescaled_terms(evidence: Evidence, trial: "_Trial") -> Repair | None:
-    """Several terms of one sum have the wrong sign or a wrong factor of 2.
+def repairs(evidence: Evidence) -> list[Repair]:
+    """The simplest edits that make every example right, and another place that does as well.
 
-    Doubling a term shows what it adds to the result, so the factors are found without running each.
+    Failing that, an edit that leaves only a few examples, a wrong factor or a listed mistake.
     """
-    example = next((each for each in evidence.wrong if not (each.error or each.broken)), None)
-    if example is None or not evidence.definitions:
-        return None
-    definition, got = evidence.definitions[0], flattened(example.got)
-    parents, expected = _parents(definition.tree), flattened(example.expected)
-
-    def scaled(term: ast.expr, factor: float) -> _Change:
-        new = ast.BinOp(ast.Constant(factor), ast.Mult(), term)
-        what = "the signs" if factor == -1 else "the factors"
-        return _Change(definition, Edit(term, new, what), parents)
-
-    for terms in filter(lambda terms: 1 < len(terms) <= 3, map(edits.terms, parents)):
-        runs = (evidence.run(_compiled(evidence, scaled(t, 2)), example.case) for t in terms)
-        doubled = [flattened(outcome.value) for outcome in runs]
-        if any(each.shape != got.shape for each in [expected, *doubled]):
-            continue
-        for weights in itertools.product([1, -1, 2, -2, 0.5, -0.5], repeat=len(terms)):
-            if evidence.equal(got + (np.array(weights) - 1) @ (doubled - got), expected):
-                changes = [scaled(t, f) for t, f in zip(terms, weights, strict=True) if f != 1]
-                found = changes and trial.of(changes, _compiled(evidence, *changes))
-                if found and found.right == len(evidence.examples):
-                    return found
-    return None
+    if not (evidence.scratch and evidence.definitions and evidence.wrong):
+        return []
+    if evidence.spec.probe == "applied" or not convincing(evidence.spec.expected):
+        return []
+    partial: list[Repair] = []
+    for number, (stage, share) in enumerate(_Search(evidence).stages()):
+        kept = evidence.budget * (1 - share)
+        evidence.budget -= kept
+        with closing(stage):
+            for found in stage:
+                if found.complete:
+                    evidence.budget = min(evidence.budget, _FOR_ANOTHER_PLACE)
+                    others = (r for r in stage if r.complete and _apart(found, r))
+                    return [found, *itertools.islice(others, number == 0)]
+                partial.append(found)
+        evidence.budget += kept
+        if number >= 3 and any(not each.target.hint for each in partial):
+            break
+    return sorted(partial, key=lambda r: (bool(r.target.hint), not r.target.right, len(r.failing)))[
+        :1
+    ]
 
 
-def _one_edit_everywhere(evidence: Evidence, trial: "_Trial") -> Repair | None:
-    for definition, kind in itertools.product(evidence.definitions[:1], edits.REPEATED):
-        parents, scope = _parents(definition.tree), _scope(evidence, definition)
-        copies = defaultdict(list)
-        for node, parent in parents.items():
-            role = type(getattr(parent, "op", parent)) if isinstance(node, ast.Constant) else None
-            # A sum that is written out has one term for each index.
-            copies[re.sub(r"\[\d+\]", "[]", ast.unparse(node)), type(node), role].append(node)
-        for nodes in (nodes for nodes in copies.values() if len(nodes) > 1):
-            if isinstance(nodes[0], ast.Name) and kind not in edits.OF_NAMES:
-                continue  # rescaling a variable everywhere can hide quite different mistakes
-            for alike in zip(*(kind(node, scope) for node in nodes), strict=False):
-                if evidence.budget < 0:
-                    return None
-                changes = [_Change(definition, edit, parents) for edit in alike]
-                found = trial.of(changes, _compiled(evidence, *changes))
-                if found and found.right == len(evidence.examples):
-                    return found
-    return None
+def _apart(one: Repair, other: Repair) -> bool:
+    a, b = one.edits[0].old, other.edits[0].old
+    return a not in ast.walk(b) and b not in ast.walk(a) and one.place != other.place
 
 
-def _two_edits(evidence: Evidence, trial: "_Trial") -> Repair | None:
-    for one_kind, other_kind in edits.PAIRS:
-        for first in _changes(evidence, [one_kind], evidence.definitions[:1]):
-            with _applied(first.edit, first.parents[first.edit.old]):
-                for second in _changes(evidence, [other_kind], [first.definition]):
-                    if second.edit.old is first.edit.new:
-                        continue
-                    found = trial.of([first, second], _compiled(evidence, second))
-                    if found and found.right == len(evidence.examples):
-                        return found
-    return None
-
-
-class _Trial:
-    """Judges edited functions. Most fail at once, on an ordinary example that is wrong now."""
+class _Search:
+    """Each stage yields the repairs that it finds, for as long as the budget lasts."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._examples = evidence, evidence.examples
-        self._first = min(
-            range(len(self._examples)),
-            key=lambda k: (self._examples[k].right, self._examples[k].broken),
-        )
-        self._expected = numbers(self._examples[self._first].expected)
-        scalable = self._expected is not None and evidence.spec.probe != "family"
-        cases = [example.case for example in self._examples]
-        self._factors = list(factors(cases, by_arguments=False)) if scalable else []
+        self._evidence, self._trial = evidence, Trial(evidence)
+        self._trees = [Tree(evidence, definition) for definition in evidence.definitions]
+        self._holes: list[Hole] = []
 
-    def of(self, changes: list[_Change], function: Any) -> Repair | None:
-        evidence, first = self._evidence, self._examples[self._first]
-        outcome = evidence.run(function, first.case)
-        if evidence.agrees(outcome, first.expected):
-            passes = [
-                evidence.agrees(evidence.run(function, e.case), e.expected) for e in self._examples
+    def stages(self) -> list[tuple[Stage, float]]:
+        """Each with its share of the budget that is left, so that a long function reaches all."""
+        stages = [
+            (self._single_edits(edits.KINDS), 0.5),
+            (self._repeated_edits(), 0.15),
+            (self._substitutes(Hole.one_name_or_step), 0.6),
+            (self._substitutes(Hole.one_operand), 0.7),
+            (self._single_edits(edits.OF_ANY_VALUE), 0.2),
+        ]
+        wider = [
+            (self._rescaled_terms(), 0.2),
+            (self._substitutes(Hole.one_expression, must_be_right=True), 0.6),
+            (self._two_edits(), 0.5),
+            (self._substitutes(Hole.two_operands, must_be_right=True), 1),
+        ]
+        return stages + wider if self._evidence.enough_for_two_faults else stages
+
+    def _single_edits(self, kinds: list[Kind]) -> Stage:
+        for kind, tree in itertools.product(kinds, self._trees):
+            for edit in self._of_kind(kind, tree):
+                yield from self._tried(tree, [edit])
+
+    def _repeated_edits(self) -> Stage:
+        tree = self._trees[0]
+        for kind, nodes in itertools.product(edits.REPEATED, tree.copies()):
+            for alike in zip(*(kind(node, tree.scope) for node in nodes), strict=False):
+                yield from self._tried(tree, list(alike))
+
+    def _two_edits(self) -> Stage:
+        tree = self._trees[0]
+        for one_kind, other_kind in edits.PAIRS:
+            for first in self._of_kind(one_kind, tree):
+                with tree.applied(first):
+                    edited = Tree(self._evidence, tree.definition)
+                    seconds = (
+                        e for e in self._of_kind(other_kind, edited) if e.old is not first.new
+                    )
+                    found = next(
+                        (r for e in seconds for r in self._tried(edited, [e]) if r.complete), None
+                    )
+                if found:
+                    yield found._replace(tree=tree, edits=[first, *found.edits])
+
+    def _rescaled_terms(self) -> Stage:
+        """Several terms of one sum have a wrong sign or factor.
+
+        Doubling a term shows what it adds to the result, so the factors need no run of their own.
+        """
+        trial, tree = self._trial, self._trees[0]
+
+        def scaled(term: ast.expr, factor: float) -> Edit:
+            new = ast.BinOp(ast.Constant(factor), ast.Mult(), term)
+            return Edit(term, new, "the signs" if factor == -1 else "the factors")
+
+        for terms in (terms for terms in map(edits.terms, tree.nodes) if 1 < len(terms) <= 3):
+            variants = [[], *([scaled(term, 2)] for term in terms)]
+            got, *doubled = (trial.result(tree.compiled(each, **trial.names)) for each in variants)
+            if self._evidence.budget < 0:
+                return
+            if all(each.shape == trial.expected.shape for each in [got, *doubled]):
+                weights = np.array(
+                    [*itertools.product([1, -1, 2, -2, 0.5, -0.5], repeat=len(terms))]
+                )
+                fits = np.isclose(got + (weights - 1) @ (doubled - got), trial.expected).all(axis=1)
+                for row in weights[fits].tolist():
+                    changes = [scaled(t, f) for t, f in zip(terms, row, strict=True) if f != 1]
+                    yield from (r for r in self._tried(tree, changes) if r.complete)
+
+    def _substitutes(self, level: Level, must_be_right: bool = False) -> Stage:
+        if self._trial.on_numbers and not self._holes:
+            self._holes = [
+                hole
+                for tree in self._trees
+                for hole in Hole.all_of(self._evidence, self._trial, tree)
             ]
-            return Repair(changes, function, sum(passes), []) if self._enough(passes) else None
-        # An edit that changed nothing says nothing about its place.
-        if len(changes) > 1 or not self._factors or evidence.agrees(outcome, first.got):
-            return None
-        for words, factor in self._near_factors(outcome):
-            if all(
-                self._scaled(function, example, by)
-                for example, by in zip(self._examples, factor, strict=True)
-            ):
-                return Repair(changes, function, len(self._examples), words)
-        return None
+        for hole in self._holes:
+            for changes, targets in hole.promising(level):
+                wanted = [target for target in targets if target.right or not must_be_right]
+                yield from self._confirmed(hole.tree, changes, wanted)
 
-    def _enough(self, passes: list[bool]) -> bool:
-        pairs = list(zip(self._examples, passes, strict=True))
-        mended = [(each.got, each.expected) for each, now in pairs if now and not each.right]
-        only_nan_left = all(now or each.broken for each, now in pairs)
-        return all(passes) or (
-            only_nan_left and 2 * sum(passes) > len(passes) and convincing(mended)
-        )
+    def _of_kind(self, kind: Kind, tree: Tree) -> Generator[Edit, None, None]:
+        every = (edit for node in tree.nodes for edit in kind(node, tree.scope))
+        yield from itertools.takewhile(lambda _: self._evidence.budget > 0, every)
 
-    def _near_factors(self, outcome: Outcome) -> Iterator[tuple[list[str], Any]]:
-        got, expected = numbers(outcome.value), self._expected
-        if got is not None and expected is not None and got.shape == expected.shape:
-            ratio = float(got.sum() / expected.sum())
-            yield from (f for f in self._factors if abs(ratio / f[1][self._first] - 1) < 1e-4)
+    def _tried(self, tree: Tree, changes: list[Edit]) -> Stage:
+        if self._evidence.budget > 0 and (function := tree.compiled(changes, **self._trial.names)):
+            yield from self._confirmed(tree, changes, self._trial.screen(function))
 
-    def _scaled(self, function: Any, example: Example, by: float) -> bool:
-        got = numbers(self._evidence.run(function, example.case).value)
-        return got is not None and self._evidence.equal(got / by, example.expected)
+    def _confirmed(self, tree: Tree, changes: list[Edit], targets: list[Target]) -> Stage:
+        for target in (t for t in targets if changes and _may_reach(changes, t)):
+            function = tree.compiled(changes, np=np)
+            if (failing := self._trial.still_failing(function, target)) is not None:
+                yield Repair(tree, changes, function, target, failing)
+                return
 
 
-def tiny_number(evidence: Evidence) -> Clue | None:
-    """A number added for safety changes the result of an example that fails."""
-    for found in evidence.definitions if evidence.scratch else ():
-        parents = _parents(found.tree)
-        for node in parents:
-            match node:
-                case ast.BinOp(left, ast.Add(), ast.Constant(float(size))) if 0 < size < 1e-4:
-                    function = _compiled(evidence, _Change(found, Edit(node, left, ""), parents))
-                    if not all(
-                        evidence.agrees(evidence.run(function, e.case), e.got) or e.error
-                        for e in evidence.wrong
-                    ):
-                        text = f"The tiny number in {found.quote(node)} changes your result."
-                        return Clue(f"{text} Beside a small value, it is not tiny.", complete=False)
-    return None
-
-
-def _changes(
-    evidence: Evidence, kinds: Iterable[Kind], definitions: list[Definition]
-) -> Iterator[_Change]:
-    """Every edit of these kinds, for as long as the budget lasts."""
-    places = [(each, _parents(each.tree), _scope(evidence, each)) for each in definitions]
-    for kind, (definition, parents, scope) in itertools.product(kinds, places):
-        for node in parents if len(parents) <= _MOST_NODES else ():
-            for edit in kind(node, scope):
-                if evidence.budget < 0:
-                    return
-                yield _Change(definition, edit, parents)
-
-
-def _compiled(evidence: Evidence, *changes: _Change) -> Any:
-    """The scratch function with these changes, or None, which fails every example."""
-    with ExitStack() as stack, suppress(SyntaxError, ValueError, TypeError):
-        for change in changes:
-            stack.enter_context(_applied(change.edit, change.parents[change.edit.old]))
-        return evidence.edited(changes[0].definition)
-    return None
-
-
-def _parents(tree: ast.FunctionDef) -> Parents:
-    """The parent of each statement and expression in the body, outermost first."""
-    parents: Parents = dict.fromkeys(tree.body, tree)
-    for statement in tree.body:
-        for node in ast.walk(statement):
-            children = ast.iter_child_nodes(node)
-            parents |= {child: node for child in children if child._fields}
-    return parents
-
-
-def _scope(evidence: Evidence, definition: Definition) -> Scope:
-    nodes = list(ast.walk(definition.tree))
-    variables = [node.arg for node in nodes if isinstance(node, ast.arg)]
-    variables += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-    assert evidence.scratch
-    functions = {
-        name: function.__code__.co_argcount
-        for name, function in evidence.scratch.functions.items()
-        if name not in (definition.tree.name, evidence.spec.name)
-    }
-    for name, value in evidence.spec.cases[0].items():
-        if name in variables and isinstance(value, Code):
-            fields = getattr(value.build(), "_fields", ())
-            functions |= {f"{name}.{field}": 1 for field in fields if field in edits.OF_A_FAMILY}
-    library = "np" if evidence.spec.probe == "function" else "sp"
-    return Scope(
-        [name for name in dict.fromkeys(variables) if name != "_"],
-        functions,
-        library,
-        definition.tree,
-    )
-
-
-@contextmanager
-def _applied(edit: Edit, parent: ast.AST) -> Iterator[None]:
-    def put(old: ast.AST, new: ast.AST) -> None:
-        for field, value in ast.iter_fields(parent):
-            if value is old:
-                setattr(parent, field, new)
-            elif isinstance(value, list):
-                value[:] = [new if item is old else item for item in value]
-
-    if not hasattr(edit.new, "lineno"):
-        ast.copy_location(edit.new, edit.old)
-    put(edit.old, ast.fix_missing_locations(edit.new))
-    try:
-        yield
-    finally:
-        put(edit.new, edit.old)
-
-
-def _context(node: ast.AST, parents: Parents) -> ast.AST:
-    if isinstance(node, ast.If | ast.While | ast.For):
-        return node.iter if isinstance(node, ast.For) else node.test
-    small = ast.Name | ast.Constant | ast.Attribute | ast.Slice | ast.Starred
-    while (
-        isinstance(node, small)
-        or ast.unparse(node).startswith((":", "(:"))
-        or not hasattr(node, "lineno")
-        or len(ast.unparse(node)) < 4
-    ):
-        if isinstance(parents[node], ast.For | ast.While | ast.If | ast.Dict):
-            break
-        node = parents[node]
-    return node
+def _may_reach(changes: list[Edit], target: Target) -> bool:
+    """Whether the fault that is left is the student's, and not one that the edit brings in."""
+    edit = changes[0]
+    if target.factor:
+        averages = "mean" in ast.unparse(getattr(edit.new, "func", edit.new)).rpartition(".")[2]
+        return len(changes) == 1 and not averages and edit.what != INSTEAD
+    return target.right or edit.what not in (edits.SURPLUS, INSTEAD)
