@@ -66,7 +66,7 @@ def against_a_sound_model(evidence: Evidence) -> Clue | None:
 
 def _near(value: Array, sound: Array) -> bool:
     """A limit is loose enough to be met by chance."""
-    scale = sound.std() / 2 if sound.ndim else abs(sound) / 4
+    scale = sound.std() / 3 if sound.ndim else abs(sound) / 4
     return bool(np.sqrt(np.mean((value - sound) ** 2)) < scale)
 
 
