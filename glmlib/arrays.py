@@ -13,16 +13,6 @@ def diagonal(matrices: Array) -> Array:
     return np.einsum("...kk->...k", matrices)
 
 
-def largest(values: Array) -> float:
-    """values.max() of a vector, NaN included, at a third of the cost on a short one."""
-    return values[values.argmax()]
-
-
-def smallest(values: Array) -> float:
-    """The same for values.min()."""
-    return values[values.argmin()]
-
-
 def pick(array: Any, rows: slice | Array) -> Any:
     """array[rows]. `take` is faster, but first copies an array that is not stored row by row."""
     if isinstance(rows, slice) or not (isinstance(array, np.ndarray) and array.flags.c_contiguous):

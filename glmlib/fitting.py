@@ -10,8 +10,8 @@ from glmlib.engine import descent
 from glmlib.engine.blocks import serial_blas
 from glmlib.engine.design import Design
 from glmlib.engine.maximum import maximise
+from glmlib.engine.negative_binomial import maximise_with_shape
 from glmlib.engine.objective import Objective
-from glmlib.engine.shape import maximise_with_shape
 from glmlib.inference.result import Fit
 from glmlib.inference.solution import Solution
 from glmlib.model import FamilyLike, LinkLike, get_model
@@ -84,17 +84,17 @@ def fit(
     design = Design.of(data.X, intercept)
     penalty = np.sqrt(l2) * np.eye(design.shape[1])[intercept:] if l2 else None
     t = np.asfortranarray(model.family.T(data.y))
-    objective = Objective(model, design, t, data.total_weights, data.offset, penalty)
+    objective = Objective(model, design, t, data.total_weights, data.offset, penalty, intercept)
 
     with serial_blas(*design.shape):
         if solver == "newton":
             find = maximise_with_shape if model.family.free_shape else maximise
-            return Fit(Solution(data, find(objective, data.labels, intercept)), solver, l2)
+            return Fit(Solution(data, find(objective, data.labels)), solver, l2)
 
         if model.family.free_shape:
-            objective.model = maximise_with_shape(objective, data.labels, intercept).objective.model
+            objective.model = maximise_with_shape(objective, data.labels).objective.model
         repeats = data.count / objective.rows
-        plan = descent.prepare(objective, data.labels, intercept, alpha is None, repeats)
+        plan = descent.prepare(objective, data.labels, alpha is None, repeats)
         if solver == "bgd":
             run = descent.batch(plan, alpha, max_steps or 20_000)
         else:

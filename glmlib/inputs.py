@@ -5,21 +5,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from glmlib.arrays import Array
-from glmlib.engine.blocks import holds
+from glmlib.arrays import Array, weigh
+from glmlib.engine.blocks import check_by_block
 from glmlib.engine.design import Design, Matrix
 from glmlib.errors import DomainError, listing
 from glmlib.families import Family
 from glmlib.labels import Labels
 from glmlib.tables import (
     Rows,
+    as_array,
+    as_matrix,
+    as_numbers,
     column_names,
     is_categorical,
     is_missing,
-    matrix,
-    numbers,
-    plain,
-    row_index,
 )
 
 MAX_COEFFICIENTS = 10_000
@@ -51,21 +50,15 @@ class Data:
     named: bool
     """Whether the columns came with names."""
     classes: Array | None
-    absent: tuple[Matrix, Array | None] | None
+    absent: tuple[Matrix, Array | None] | None = None
     """X and the offset in the rows of weight or frequency 0."""
     encoder: Encoder | None = None
 
-    @property
-    def count(self) -> int:
-        """The number of rows, with each as often as its frequency says."""
-        return len(self.y) if self.frequencies is None else int(self.frequencies.sum())
-
-    @property
-    def total_weights(self) -> Array | None:
-        """Each row's weight in J."""
-        if self.weights is None or self.frequencies is None:
-            return self.frequencies if self.weights is None else self.weights
-        return self.weights * self.frequencies
+    def __post_init__(self) -> None:
+        weights, frequencies = self.weights, self.frequencies
+        # The number of rows, with each as often as its frequency says, and each row's weight in J.
+        self.count = len(self.y) if frequencies is None else int(frequencies.sum())
+        self.total_weights = frequencies if weights is None else weigh(weights, frequencies)
 
 
 def read(
@@ -74,7 +67,7 @@ def read(
     """Check everything but that X is finite, which a successful pass over it shows for free."""
     names = column_names(X)
     index = shared_index(X=X, y=y, weights=weights, frequencies=frequencies, offset=offset)
-    X = matrix(X)
+    X = as_matrix(X)
     rows, columns = X.shape
     if rows == 0:
         raise ValueError("X has no rows.")
@@ -83,14 +76,16 @@ def read(
     labels = Labels(
         ["intercept"] * intercept + (names or [f"x{j + 1}" for j in range(columns)]), index
     )
-    weights = read_weights(weights, "weights", rows, labels)
-    frequencies = read_weights(frequencies, "frequencies", rows, labels)
-    if family.response == "proportion" and plain(y, "y").shape[1:] == (2,):
-        y, weights = _proportions(y, family, weights, frequencies, rows, labels)
-    labels.positions = present_rows(weights, frequencies)
-    keep = labels.present
-    weights = None if weights is None else weights[keep]
-    frequencies = None if frequencies is None else frequencies[keep]
+    successes_and_failures = family.response == "proportion" and as_array(y, "y").shape[1:] == (2,)
+    if successes_and_failures or weights is not None or frequencies is not None:
+        weights = read_weights(weights, "weights", rows, labels)
+        frequencies = read_weights(frequencies, "frequencies", rows, labels)
+        if successes_and_failures:
+            y, weights = _proportions(y, family, weights, frequencies, rows, labels)
+        labels.positions = present_rows(weights, frequencies)
+        weights, frequencies = (
+            v if v is None else v[labels.present] for v in (weights, frequencies)
+        )
     y, classes = _response(y, family, rows, labels)
     _require_support(y, family, weights, labels)
     if family.response == "shares":
@@ -98,16 +93,20 @@ def read(
     width = () if not family.vector or classes is None else (len(classes) - (y.ndim == 1),)
     if (size := (columns + intercept) * max(width, default=1)) > MAX_COEFFICIENTS:
         raise ValueError(f"The model has {size:,} coefficients. The limit is {MAX_COEFFICIENTS:,}.")
-    offset = _read_offset(offset, (rows, *width))
-    absent = None
-    if labels.positions is not None:
-        dropped = np.delete(np.arange(rows), keep)
-        absent = Rows(X, dropped), None if offset is None else offset[dropped]
-        X, offset = Rows(X, labels.positions), None if offset is None else offset[keep]
+    data = Data(X, y, weights, frequencies, None, intercept, labels, names is not None, classes)
     if offset is not None:
-        labels.require_finite(offset, "offset")
-    named = names is not None
-    return Data(X, y, weights, frequencies, offset, intercept, labels, named, classes, absent)
+        data.offset = _read_offset(offset, (rows, *width))
+    if labels.positions is not None:
+        _set_absent_rows_aside(data, labels.positions)
+    if data.offset is not None:
+        labels.require_finite(data.offset, "offset")
+    return data
+
+
+def _set_absent_rows_aside(data: Data, present: Array) -> None:
+    X, offset, absent = data.X, data.offset, np.delete(np.arange(data.X.shape[0]), present)
+    data.absent = Rows(X, absent), None if offset is None else offset[absent]
+    data.X, data.offset = Rows(X, present), None if offset is None else offset[present]
 
 
 def read_weights(values: Any, name: str, rows: int, labels: Labels) -> Array | None:
@@ -149,7 +148,7 @@ def read_new(
     if data.named:
         X = _by_name(X, wanted)
     labels = Labels(data.labels.columns, shared_index(X=X, offset=offset))
-    X = numbers(X, "X")
+    X = as_numbers(X, "X")
     if X.ndim < 2:
         X = X.reshape((-1, 1) if len(wanted) == 1 else (1, -1))
     if X.shape[1:] != (len(wanted),):
@@ -158,7 +157,8 @@ def read_new(
             "not counting the intercept."
         )
     Design(X, data.intercept).require_finite(labels)
-    if (offset := _read_offset(offset, (len(X), *width))) is not None:
+    if offset is not None:
+        offset = _read_offset(offset, (len(X), *width))
         labels.require_finite(offset, "offset")
     return X, offset, labels
 
@@ -187,44 +187,41 @@ def read_groups(groups: Any, data: Data) -> Array:
     labels = data.labels
     if isinstance(groups, str) and data.encoder:
         groups = data.encoder.column(groups)
-    _require_same_order(labels.index, groups, "groups")
+    shared_index(labels.index, groups=groups)
     rows = len(data.y) + (data.absent[0].shape[0] if data.absent else 0)
     return _codes(groups, "groups", "a label", rows, labels)[0]
 
 
-def _read_offset(offset: Any, shape: tuple[int, ...]) -> Array | None:
+def _read_offset(offset: Any, shape: tuple[int, ...]) -> Array:
     """An offset with the shape of z. One number for a row applies to each of its components."""
-    if offset is None:
-        return None
-    offset = numbers(offset, "offset")
+    offset = as_numbers(offset, "offset")
     if offset.shape == shape:
         return offset.astype(float)
     return np.broadcast_to(_per_row(offset, "offset", shape[0]), shape[::-1]).T.copy()
 
 
-def shared_index(**arguments: Any) -> Any:
-    """The row labels of the first argument that has any."""
-    first = None
+def shared_index(first: Any = None, **arguments: Any) -> Any:
+    """The first row labels among the arguments, if any is a pandas object.
+
+    Rows are paired by position, so the same labels in another order are refused.
+    """
     for name, values in arguments.items():
+        index = getattr(values, "index", None)
+        if index is None or callable(index):
+            continue
         if first is None:
-            first = row_index(values)
-        else:
-            _require_same_order(first, values, name)
+            first = index
+        elif len(index) == len(first) and not index.equals(first) and index.isin(first).all():
+            raise ValueError(
+                f"{name} has the same row labels as the other arguments, in another order. Reindex "
+                f"it to pair rows by label, or pass {name}.to_numpy() to pair them by position."
+            )
     return first
 
 
-def _require_same_order(first: Any, values: Any, name: str) -> None:
-    """Rows are paired by position, so the same labels in another order are refused."""
-    if first is None or (index := row_index(values)) is None:
-        return
-    if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
-        raise ValueError(
-            f"{name} has the same row labels as the other arguments, in another order. Reindex "
-            f"it to pair rows by label, or pass {name}.to_numpy() to pair them by position."
-        )
-
-
 def _one_column(values: Array, name: str, rows: int) -> Array:
+    if values.shape == (rows,):
+        return values
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must have one value for each row, but has shape {values.shape}.")
     _require_rows(values, name, rows)
@@ -237,7 +234,7 @@ def _require_rows(values: Array, name: str, rows: int) -> None:
 
 
 def _per_row(values: Any, name: str, rows: int) -> Array:
-    values = numbers(values, name).astype(float)
+    values = as_numbers(values, name).astype(float)
     return np.full(rows, values) if values.ndim == 0 else _one_column(values, name, rows)
 
 
@@ -255,7 +252,7 @@ def _proportions(
             "y holds successes and failures, which give the weights. To repeat or leave out rows, "
             "pass frequencies= instead of weights=."
         )
-    counts = numbers(y, "y").astype(float)
+    counts = as_numbers(y, "y").astype(float)
     _require_rows(counts, "y", rows)
     if frequencies is not None:
         counts[frequencies == 0] = 0
@@ -287,7 +284,7 @@ def _response(y: Any, family: Family, rows: int, labels: Labels) -> tuple[Array,
             )
         return codes.astype(float), classes
     if family.vector:
-        names, y = column_names(y), numbers(y, "y")
+        names, y = column_names(y), as_numbers(y, "y")
         if y.ndim != 2 or y.shape[1] < 2:
             raise ValueError(
                 f"y needs a column for each of 2 or more parts, but has shape {y.shape}."
@@ -295,7 +292,7 @@ def _response(y: Any, family: Family, rows: int, labels: Labels) -> tuple[Array,
         _require_rows(y, "y", rows)
         y, classes = y[labels.present].astype(float), np.array(names or range(y.shape[1]))
     else:
-        y = _one_column(numbers(y, "y"), "y", rows)[labels.present].astype(float)
+        y = _one_column(as_numbers(y, "y"), "y", rows)[labels.present].astype(float)
     labels.require_finite(y, "y")
     return y, classes
 
@@ -315,15 +312,17 @@ def _require_support(y: Array, family: Family, weights: Array | None, labels: La
         and (weights is not None or family.response == "proportion")
         and family.holds_rates(y)
     ):
-        fine = holds(whole_count, y, np.broadcast_to(1.0 if weights is None else weights, y.shape))
+        fine = check_by_block(
+            whole_count, y, np.broadcast_to(1.0 if weights is None else weights, y.shape)
+        )
     else:
-        fine = holds(family.support, y)
+        fine = check_by_block(family.support, y)
     labels.require(fine, y, "y", family.support_text)
 
 
 def _holds_labels(y: Any) -> bool:
     """Whether y is categorical or text."""
-    values = plain(y, "y")
+    values = as_array(y, "y")
     return is_categorical(y) or (
         values.dtype.kind == "O" and any(isinstance(v, str) for v in values.flat)
     )
@@ -338,7 +337,7 @@ def _codes(given: Any, name: str, rule: str, rows: int, labels: Labels) -> tuple
         codes, known = given.factorize()
         known = np.asarray(known)
     else:
-        codes, known = None, _one_column(plain(given, name), name, rows)[labels.present]
+        codes, known = None, _one_column(as_array(given, name), name, rows)[labels.present]
     if codes is not None:
         codes = _one_column(codes, name, rows)[labels.present]
         labels.require(codes >= 0, np.broadcast_to(np.nan, len(codes)), name, rule)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from glmlib import solvers
 from glmlib.arrays import Array
 from glmlib.errors import ConvergenceError
-from glmlib.likelihood import Cost, log_densities, score_rule
+from glmlib.likelihood import Cost, FisherCost, log_densities, score_rule
 from glmlib.model import FamilyLike, LinkLike, get_model
 
 
@@ -248,4 +248,4 @@ def _read(
         raise ValueError(f"T(y) has shape {t.shape}, but X @ theta has {z_shape}.")
     weights = None if weights is None else np.broadcast_to(weights, len(X)).astype(float)
     offset = None if offset is None else np.broadcast_to(offset, z_shape).astype(float)
-    return Cost(model, X, t, weights, offset, expected), theta
+    return (FisherCost if expected else Cost)(model, X, t, weights, offset), theta

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +19,15 @@ from glmlib.arrays import Array, diagonal, weigh
 from glmlib.model import Model
 
 
-@dataclass
+@dataclass(eq=False)
 class Cost:
-    """J on one data set. With `expected`, its Hessian is averaged over y: Fisher's information."""
+    """J on one data set. `fit` runs these same methods, on one block of rows at a time."""
 
     model: Model
-    X: Array
+    X: Any
     t: Array
     weights: Array | None = None
     offset: Array | None = None
-    expected: bool = False
 
     def z(self, theta: Array) -> Array:
         return self.X @ theta if self.offset is None else self.X @ theta + self.offset
@@ -37,13 +37,16 @@ class Cost:
 
     def gradient(self, theta: Array) -> Array:
         scores = score_rule(self.model)(self.t, self.z(theta))  # y − h, under the canonical link
-        return -self.X.T @ weigh(scores, self.weights)
+        return -(self.X.T @ weigh(scores, self.weights))
 
-    def hessian(self, theta: Array) -> Array:
-        curvature = curvatures(self.model, self.t, self.z(theta), self.expected)
-        return assemble_hessian(
-            lambda c: (self.X.T * c) @ self.X, weigh(curvature, self.weights), theta.ndim > 1
-        )
+    def hessian(self, theta: Array, expected: bool = False) -> Array:
+        """With `expected` it is averaged over y, which gives Fisher's information."""
+        c = weigh(curvatures(self.model, self.t, self.z(theta), expected), self.weights)
+        return self.gram(c) if theta.ndim == 1 else vector_hessian(self.gram, c)
+
+    def gram(self, c: Array) -> Array:
+        """Xᵀ·diag(c)·X."""
+        return (self.X.T * c) @ self.X
 
     def solve(self, hessian: Array, gradient: Array) -> Array:
         """H⁻¹∇J, in the shape of θ."""
@@ -52,6 +55,13 @@ class Cost:
     def falls(self, theta: Array, trial: Array) -> bool:
         """Whether J is no higher at `trial` than at θ."""
         return no_higher(self(trial), self(theta))
+
+
+class FisherCost(Cost):
+    """The same J, on which Newton's method becomes Fisher scoring."""
+
+    def hessian(self, theta: Array, expected: bool = True) -> Array:
+        return super().hessian(theta, expected)
 
 
 def no_higher(cost: float, ceiling: float) -> bool:
@@ -64,7 +74,9 @@ def no_higher(cost: float, ceiling: float) -> bool:
 
 def losses(model: Model, t: Array, z: Array) -> Array:
     """Each row's share of J."""
-    return model.direct.loss(t, z) if model.direct else model.family.loss(t, model.eta(z))
+    if model.closed_forms:
+        return model.closed_forms.loss(t, z)
+    return model.family.loss(t, model.eta(z))
 
 
 @lru_cache(maxsize=128)
@@ -73,8 +85,8 @@ def score_rule(model: Model) -> Callable[[Array, Array], Array]:
     residual, chain = model.family.residual, model.chain
     if chain is None:
         return residual  # y − h
-    if model.direct:
-        return model.direct.score
+    if model.closed_forms:
+        return model.closed_forms.score
 
     def with_chain_rule(t: Array, z: Array) -> Array:
         eta, eta_slope, _ = chain(z)
@@ -88,8 +100,8 @@ def curvatures(model: Model, t: Array, z: Array, expected: bool = False) -> Arra
     family = model.family
     if model.chain is None:
         return family.variance(z)  # a″(η), whatever y is
-    if model.direct:
-        return (model.direct.expected_curvature if expected else model.direct.curvature)(t, z)
+    if forms := model.closed_forms:
+        return forms.expected_curvature(t, z) if expected else forms.curvature(t, z)
     eta, eta_slope, eta_bend = model.chain(z)
     surprise = 0.0 if expected else family.residual(t, eta) * eta_bend
     if not family.vector:
@@ -121,10 +133,8 @@ def total_cost(model: Model, t: Array, z: Array, weights: Array | None) -> float
     return np.inf if np.isnan(total) else float(total)
 
 
-def assemble_hessian(gram: Callable[[Array], Array], curvature: Array, vector: bool) -> Array:
-    """∇²J in the order of θ.ravel(), where gram(c) is Xᵀ·diag(c)·X."""
-    if not vector:
-        return gram(curvature)
+def vector_hessian(gram: Callable[[Array], Array], curvature: Array) -> Array:
+    """∇²J of a vector family, in the order of θ.ravel(). gram(c) is Xᵀ·diag(c)·X."""
     parts = range(curvature.shape[-1])
     blocks = {}
     for k, other in combinations_with_replacement(parts, 2):

@@ -13,7 +13,7 @@ import numpy as np
 from glmlib import families, links
 from glmlib.arrays import Array
 from glmlib.families import Family
-from glmlib.families.family import Chain, Direct, KnownLink
+from glmlib.families.family import Chain, ClosedForms, KnownLink
 from glmlib.links import Link
 
 FamilyLike = str | Family
@@ -26,7 +26,7 @@ class Model:
     link: Link
     chain: Chain | None = None
     """None under the canonical link."""
-    direct: Direct | None = None
+    closed_forms: ClosedForms | None = None
     convex: bool = True
     """Whether J is known to be convex, so that a local minimum is the minimum."""
 
@@ -111,7 +111,7 @@ def make_model(family: FamilyLike, link: LinkLike = None) -> Model:
     if family.vector and not known.chain:
         raise ValueError(f"The {family.name} family takes only the link {family.links[0]!r}.")
     chain = known.chain or _through_the_mean(family, link)
-    return Model(family, link, chain, known.direct, known.concave)
+    return Model(family, link, chain, known.closed_forms, known.concave)
 
 
 def _with_shape(family: str, shape: float, link: str) -> Model:

@@ -47,23 +47,17 @@ class Columns:
         return np.array(arrays, float).T
 
 
-def matrix(X: Any) -> Matrix:
+def as_matrix(X: Any) -> Matrix:
     """X as numbers, with a row for each example. A large data frame is not copied."""
     if hasattr(X, "iloc") and X.ndim == 2 and X.size > BLOCK_ENTRIES and _all_numeric(X):
         first = X.iloc[:1]
         if np.may_share_memory(first.to_numpy(), first.to_numpy()):  # It is stored as one array.
-            return numbers(X.to_numpy(), "X")
+            return as_numbers(X.to_numpy(), "X")
         return Columns([column.values for _, column in X.items()], X.copy(deep=False))
-    X = numbers(X, "X")
+    X = as_numbers(X, "X")
     if X.ndim not in (1, 2):
         raise ValueError(f"X must have a row for each example, but has shape {X.shape}.")
     return X[:, None] if X.ndim == 1 else X
-
-
-def row_index(values: Any) -> Any:
-    """The row labels of a pandas object, or None."""
-    index = getattr(values, "index", None)
-    return None if callable(index) else index
 
 
 def column_names(values: Any) -> list[str] | None:
@@ -82,7 +76,7 @@ def is_missing(value: Any) -> bool:
     return value is None or str(value == value) != "True"
 
 
-def plain(values: Any, name: str) -> Array:
+def as_array(values: Any, name: str) -> Array:
     """A numpy array of whatever type fits, in which masked entries are missing."""
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
@@ -96,7 +90,7 @@ def plain(values: Any, name: str) -> Array:
     return np.asarray(values, object) if array.dtype.kind in "US" else array
 
 
-def numbers(values: Any, name: str) -> Array:
+def as_numbers(values: Any, name: str) -> Array:
     """A numeric array with NaN for missing values. A numeric input is not copied."""
     if type(values) is np.ndarray and values.dtype.kind in _NUMERIC and values.itemsize <= 8:
         return values
@@ -106,9 +100,9 @@ def numbers(values: Any, name: str) -> Array:
         raise ValueError(f"{name} is categorical, not numeric. {_DUMMIES}")
     if hasattr(values, "iloc") and values.dtype.kind in _NUMERIC:
         if isinstance(values.dtype, np.dtype):
-            return numbers(values.to_numpy(), name)
+            return as_numbers(values.to_numpy(), name)
         return values.to_numpy(float, na_value=np.nan)
-    array = plain(values, name)
+    array = as_array(values, name)
     if array.dtype.kind in _NUMERIC:
         return array.astype(float, copy=False)
     if array.dtype.kind != "O":
@@ -116,7 +110,7 @@ def numbers(values: Any, name: str) -> Array:
     if array.ndim == 2 and array.size:
         names = column_names(values) or [f"x{j + 1}" for j in range(array.shape[1])]
         return np.column_stack(
-            [numbers(c, f"Column {n!r} of {name}") for n, c in zip(names, array.T, strict=True)]
+            [as_numbers(c, f"Column {n!r} of {name}") for n, c in zip(names, array.T, strict=True)]
         )
     return np.array([_number(value, name) for value in array.flat]).reshape(array.shape)
 
@@ -131,7 +125,9 @@ def _all_numeric(frame: Any) -> bool:
 def _frame_numbers(frame: Any) -> Array:
     if _all_numeric(frame):
         return frame.to_numpy(float, na_value=np.nan)
-    return np.column_stack([numbers(column, f"Column {name!r}") for name, column in frame.items()])
+    return np.column_stack(
+        [as_numbers(column, f"Column {name!r}") for name, column in frame.items()]
+    )
 
 
 def _number(value: Any, name: str) -> float:

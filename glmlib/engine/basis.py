@@ -11,8 +11,8 @@ from scipy.linalg import lapack
 
 from glmlib.arrays import Array, weigh
 from glmlib.engine.blocks import Blocks, Plus
-from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse, triangle
-from glmlib.engine.design import Design
+from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse, qr_triangle
+from glmlib.engine.design import Design, Transposed
 from glmlib.engine.objective import Objective
 from glmlib.errors import CollinearityError, listing
 
@@ -39,11 +39,11 @@ class Basis:
 
         The basis was chosen on every `stride`-th row, so those show whether X must be copied.
         """
-        design: Design = Rebased(objective.design, self)
+        design: Design = Rebased(objective.X, self)
         if not (design.borrowed and self._cancellation(objective, stride) <= WELL_CONDITIONED):
             design = Design(design.dense(), False)
         penalty = None if objective.penalty is None else objective.penalty @ self.matrix
-        return replace(objective, design=design, penalty=penalty)
+        return replace(objective, X=design, penalty=penalty)
 
     def restore(self, theta: Array) -> Array:
         """The coefficients of X that give the same z. θ may have more axes after its first."""
@@ -54,7 +54,7 @@ class Basis:
     def _cancellation(self, objective: Objective, stride: int) -> float:
         """By what factor the terms of BᵀXᵀXB exceed their sum."""
         sample = objective if stride == 1 else objective.thinned(stride)
-        gram, B = sample.add_up(lambda block: block.design.gram(None)), self.change
+        gram, B = sample.add_up(lambda block: block.X.gram(None)), self.change
         return (gram.diagonal() @ (B * B) / np.abs(np.vecdot(B.T, B.T @ gram))).max()
 
 
@@ -93,11 +93,12 @@ class Rebased(Design):
     def mapped(self, centre: Array, matrix: Array) -> Array:
         return (self.dense() - centre) @ matrix
 
-    def times(self, theta: Array) -> Array:
-        return self.original.times(self.basis.change @ theta)
+    def __matmul__(self, theta: Array) -> Array:
+        return self.original @ (self.basis.change @ theta)
 
-    def transposed_times(self, r: Array) -> Array:
-        return self.basis.change.T @ self.original.transposed_times(r)
+    @property
+    def T(self) -> Transposed:
+        return Transposed(self.original, self.basis.change)
 
     def gram(self, c: Array | None) -> Array:
         def in_tile(rows: slice) -> Array:
@@ -131,15 +132,15 @@ def choose_basis(
         X = (X - centre) / scale
         shrink = 1 / np.maximum(np.abs(X).max(axis=1), 1)
         X *= shrink[:, None]
-        return triangle(X), np.array([shrink.sum(), shrink @ shrink])
+        return qr_triangle(X), np.array([shrink.sum(), shrink @ shrink])
 
     upper, (total_shrink, squared_shrink) = add_up_dense(
-        design, factor, lambda one, other: (triangle(one[0], other[0]), one[1] + other[1])
+        design, factor, lambda one, other: (qr_triangle(one[0], other[0]), one[1] + other[1])
     )
     rounding = 1e-13 * np.linalg.norm(upper, axis=0)
     rounding += 1e-15 * np.abs(centre / scale) * squared_shrink**0.5
     if penalty is not None:
-        upper = triangle(upper, penalty / scale * total_shrink / rows)
+        upper = qr_triangle(upper, penalty / scale * total_shrink / rows)
     rounding = np.maximum(rounding, 1e-15 * np.abs(upper).max(axis=0) + 1e-300)
     _require_full_rank(upper, rounding, centre / scale, names, intercept)
     root = lapack.dtrtri(upper)[0]

@@ -67,7 +67,7 @@ class Blocks(NamedTuple):
         return out
 
 
-def ahead(function: Callable[[int], Any], items: range) -> Iterator[Any]:
+def prefetch(function: Callable[[int], Any], items: range) -> Iterator[Any]:
     """map(function, items), with the next two values worked out in advance on other threads."""
     with _SERIAL_BLAS as allowed, ThreadPoolExecutor(2) as pool:
         if allowed == 1:
@@ -80,7 +80,7 @@ def ahead(function: Callable[[int], Any], items: range) -> Iterator[Any]:
         yield from (value.result() for value in coming)
 
 
-def holds(test: Callable[..., Array], *arrays: Array) -> Array:
+def check_by_block(test: Callable[..., Array], *arrays: Array) -> Array:
     """Whether each row passes the test, whose working space is then that of one block."""
     if (rows := len(arrays[0])) <= BLOCK_ROWS:
         return test(*arrays)

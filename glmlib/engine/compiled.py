@@ -17,7 +17,7 @@ from scipy import special
 
 from glmlib import solvers
 from glmlib.arrays import Array, pick
-from glmlib.engine.blocks import ahead
+from glmlib.engine.blocks import prefetch
 from glmlib.engine.objective import Objective
 from glmlib.likelihood import score_rule
 from glmlib.model import Model
@@ -47,7 +47,7 @@ class Schedule(NamedTuple):
         return self.rate / (self.lag + self.decay * t)
 
 
-class Sweeper:
+class SgdUpdater:
     """Makes SGD updates on the rows of an objective."""
 
     def __init__(self, objective: Objective, batch_size: int, planned_rows: int) -> None:
@@ -59,10 +59,10 @@ class Sweeper:
         theta, size = theta.copy(), self.batch_size
         loop = self._loop(len(order))
         # Rows gathered in bulk come from memory side by side, where the loop would wait for each.
-        tile = self.objective.design.tile
+        tile = self.objective.X.tile
         length = size * ceil(max(min(2 * tile, 2**17) // len(theta), 64) / size)
         firsts = range(0, len(order), length)
-        gathering = ahead if tile > 2**17 and loop is _loops.get(self.objective.model) else map
+        gathering = prefetch if tile > 2**17 and loop is _loops.get(self.objective.model) else map
         gathered = gathering(lambda first: self._gather(order[first : first + length]), firsts)
         for first, arrays in zip(firsts, gathered, strict=True):
             visits = np.arange(len(arrays[0]))
@@ -89,7 +89,7 @@ class Sweeper:
     def _gather(self, rows: Array) -> tuple[Array, Array, Array, Array]:
         """X, t, the weights and the offset, each written out."""
         objective = self.objective
-        X, t = objective.design.gathered(rows), pick(objective.t, rows)
+        X, t = objective.X.gathered(rows), pick(objective.t, rows)
         weights = np.ones(len(t)) if objective.weights is None else objective.weights[rows]
         offset = np.zeros(t.shape) if objective.offset is None else objective.offset[rows]
         return X, t, weights[:, None] if t.ndim == 2 else weights, offset
@@ -99,9 +99,9 @@ def _compile(model: Model) -> Loop | None:
     """The compiled loop, or None if the family uses something that numba cannot compile."""
     import numba
 
-    _teach_linear_algebra()
+    _register_linear_algebra()
     score = score_rule(model)
-    _teach(score)
+    _register(score)
 
     def loop(
         X: Array, t: Array, weights: Array, offset: Array, theta: Array, order: Array, alphas: Array
@@ -128,7 +128,7 @@ def _compile(model: Model) -> Loop | None:
 
 
 @cache
-def _teach(function: Callable[..., Any]) -> None:
+def _register(function: Callable[..., Any]) -> None:
     """Let numba compile a Python function, and the functions that it calls."""
     from numba.extending import register_jitable
 
@@ -139,13 +139,13 @@ def _teach(function: Callable[..., Any]) -> None:
         used += [getattr(special, name, None) for name in function.__code__.co_names]
     for value in used:
         if inspect.isfunction(value):
-            _teach(value)
+            _register(value)
         elif isinstance(value, np.ufunc) and getattr(special, value.__name__, None) == value:
-            _teach_special(value.__name__)
+            _register_special(value.__name__)
 
 
 @cache
-def _teach_special(name: str) -> None:
+def _register_special(name: str) -> None:
     """Let numba call a scipy.special function of one number, through scipy's C interface."""
     from numba.extending import get_cython_function_address, overload
     from scipy.special import cython_special
@@ -163,7 +163,7 @@ def _teach_special(name: str) -> None:
 
 
 @cache
-def _teach_linear_algebra() -> None:
+def _register_linear_algebra() -> None:
     """The loop's two vector operations, spelt out so that they allocate nothing."""
     from numba.extending import overload, register_jitable
 

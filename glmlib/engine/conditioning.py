@@ -1,12 +1,12 @@
 """Keeping digits: inverting the Hessian, however ill-conditioned it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from glmlib.arrays import Array, largest, weigh
+from glmlib.arrays import Array, weigh
 from glmlib.engine.objective import Objective, Point, row_curvatures
 
 # Up to this variance inflation, Cholesky's method leaves ten digits in the standard errors.
@@ -26,7 +26,7 @@ class Inverse:
     @property
     def inflation(self) -> float:
         """The largest Hⱼⱼ·(H⁻¹)ⱼⱼ: a condition number that ignores the columns' units."""
-        return largest(np.vecdot(self.root, self.root) * self.diagonal)
+        return (np.vecdot(self.root, self.root) * self.diagonal).max()
 
     def solve(self, vector: Array) -> Array:
         return self.root.dot(vector.ravel().dot(self.root)).reshape(vector.shape)
@@ -46,10 +46,10 @@ class Inverse:
         return Inverse(self.root - move[:, None] * row, self.diagonal, self.exact)
 
 
-def by_cholesky(matrix: Array) -> Inverse | None:
+def invert_by_cholesky(matrix: Array, exact: bool = True) -> Inverse | None:
     """None unless the matrix is positive definite."""
     upper, failed = lapack.dpotrf(matrix)
-    return None if failed else Inverse(lapack.dtrtri(upper)[0], matrix.diagonal())
+    return None if failed else Inverse(lapack.dtrtri(upper)[0], matrix.diagonal(), exact)
 
 
 def invert_hessian(point: Point, expected: bool = False) -> Inverse:
@@ -58,7 +58,7 @@ def invert_hessian(point: Point, expected: bool = False) -> Inverse:
     An ill-conditioned one is factored from the rows by QR, which does not square its condition.
     """
     hessian = point.hessian(expected)
-    inverse = by_cholesky(hessian)
+    inverse = invert_by_cholesky(hessian)
     if inverse and inverse.inflation <= 100 * WELL_CONDITIONED:
         return inverse
     objective = point.objective
@@ -68,12 +68,12 @@ def invert_hessian(point: Point, expected: bool = False) -> Inverse:
 
     def root_rows(block: Objective, z: Array) -> Array:
         scales = np.sqrt(np.abs(row_curvatures(block, z, expected)))
-        return triangle(weigh(block.design.dense(), scales))
+        return qr_triangle(weigh(block.X.dense(), scales))
 
     if not objective.model.family.vector and (
         expected or objective.model.convex or not point.add_up(curves_down)
     ):
-        upper = triangle(point.add_up(root_rows, triangle), objective.penalty_rows())
+        upper = qr_triangle(point.add_up(root_rows, qr_triangle), objective.penalty_rows())
         root, singular = lapack.dtrtri(upper)
         inverse = None if singular else Inverse(root, hessian.diagonal())
     if inverse and inverse.inflation < 1e28:
@@ -88,8 +88,8 @@ def invert_hessian(point: Point, expected: bool = False) -> Inverse:
             exact = fisher.exact and bends[0] > 1e-3 and not objective.model.family.vector
         return Inverse(root, np.abs(hessian.diagonal()), exact)
     floor = 1e-12 * hessian.diagonal() + 1e-30 * hessian.diagonal().max() + 1e-100
-    inverse = by_cholesky(hessian + np.diag(floor))
-    return replace(inverse or Inverse(np.full_like(hessian, np.nan), floor), exact=False)
+    inverse = invert_by_cholesky(hessian + np.diag(floor), exact=False)
+    return inverse or Inverse(np.full_like(hessian, np.nan), floor, exact=False)
 
 
 def _relative_hessian(point: Point, hessian: Array, root: Array) -> Array:
@@ -98,14 +98,14 @@ def _relative_hessian(point: Point, hessian: Array, root: Array) -> Array:
         return root.T @ hessian @ root
 
     def in_block(block: Objective, z: Array) -> Array:
-        X = block.design.dense() @ root
+        X = block.X.dense() @ root
         return (X.T * row_curvatures(block, z, False)) @ X
 
     penalty = point.objective.penalty_rows() @ root
     return point.add_up(in_block) + penalty.T @ penalty
 
 
-def triangle(*stacks: Array) -> Array:
+def qr_triangle(*stacks: Array) -> Array:
     """The square R of the QR factorisation of all these rows. R stands for them in a later one."""
     upper: Any = np.linalg.qr(np.vstack(stacks), mode="r")
     return np.vstack([upper, np.zeros((upper.shape[1] - len(upper), upper.shape[1]))])

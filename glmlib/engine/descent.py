@@ -16,10 +16,10 @@ from glmlib import solvers
 from glmlib.arrays import Array
 from glmlib.engine import fallback, fast_path
 from glmlib.engine.basis import Basis
-from glmlib.engine.compiled import Schedule, Sweeper
-from glmlib.engine.conditioning import Inverse, by_cholesky, invert_hessian
+from glmlib.engine.compiled import Schedule, SgdUpdater
+from glmlib.engine.conditioning import Inverse, invert_by_cholesky, invert_hessian
+from glmlib.engine.newton import TOLERANCE, Run, largest_change
 from glmlib.engine.objective import CachedCost, Objective, Point, row_curvatures
-from glmlib.engine.safeguards import TOLERANCE, Run, largest_change
 from glmlib.engine.starts import guess_z, project, starting_points
 from glmlib.errors import ConvergenceError, GLMError
 from glmlib.labels import Labels
@@ -58,17 +58,15 @@ class Plan:
         return Run(point.objective, point.theta, steps, converged, None, self.basis, self.searched)
 
 
-def prepare(
-    original: Objective, labels: Labels, intercept: bool, standardise: bool, repeats: float
-) -> Plan:
+def prepare(original: Objective, labels: Labels, standardise: bool, repeats: float) -> Plan:
     found, enough = None, max(2000, 100 * original.size)
     stride = fast_path.sample_stride(original, enough, longest=47) if original.model.convex else 1
     if stride > 1:
-        original.design.require_finite(labels)
+        original.X.require_finite(labels)
         with suppress(GLMError):  # The rows left out may put it right.
-            found = fallback.maximise(original.thinned(stride), labels, intercept, decorrelate=True)
+            found = fallback.maximise(original.thinned(stride), labels, decorrelate=True)
     if found is None:
-        found, stride = fallback.maximise(original, labels, intercept, decorrelate=True), 1
+        found, stride = fallback.maximise(original, labels, decorrelate=True), 1
     theta, basis, searched = found.theta, found.basis, found.searched
     assert basis is not None
     if not standardise:
@@ -92,7 +90,7 @@ def _whitening(pilot: Point) -> Array | None:
     objective = pilot.objective
     by_part = pilot.hessian(expected=True).reshape(2 * (objective.columns, objective.parts))
     by_column = np.trace(by_part, axis1=1, axis2=3)
-    inverse = by_cholesky(by_column)
+    inverse = invert_by_cholesky(by_column)
     return inverse.root if inverse else None
 
 
@@ -162,14 +160,14 @@ def stochastic(
     rate, slowing = _schedule(plan, batch_size) if alpha is None else (alpha, 0.0)
     chosen = alpha is None and decay is None
     decay = slowing if decay is None else decay
-    sweep = Sweeper(objective, batch_size, rows * (epochs or 10))
+    update = SgdUpdater(objective, batch_size, rows * (epochs or 10))
     updates = ceil(rows / batch_size)
     done = clock = streak = 0
     gap, caution = np.inf, 1.0
     limit = epochs or max(300, 400_000 // (updates + 20))
     while done < limit and caution > 1e-30:
         alphas = Schedule(rate, decay, clock, 1 / caution)
-        trial = objective.at(_epoch(sweep, objective, point.theta, rng.permutation(rows), alphas))
+        trial = objective.at(_epoch(update, objective, point.theta, rng.permutation(rows), alphas))
         trial_gap = _standard_errors_away(plan, trial)
         if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
             if alpha is not None:
@@ -194,19 +192,19 @@ def stochastic(
 
 
 def _epoch(
-    sweep: Sweeper, objective: Objective, theta: Array, order: Array, alphas: Schedule
+    update: SgdUpdater, objective: Objective, theta: Array, order: Array, alphas: Schedule
 ) -> Array:
     """One pass over the rows. The penalty belongs to no row, so it takes steps between them."""
     if objective.penalty is None:
-        return sweep(theta, order, alphas)
-    size, stiffness = sweep.batch_size, objective.penalty.T @ objective.penalty
+        return update(theta, order, alphas)
+    size, stiffness = update.batch_size, objective.penalty.T @ objective.penalty
     updates = ceil(len(order) / size)
     length = updates // 32 + 1
     for first in range(0, updates, length):
         rates, rows = alphas.after(first), order[first * size : (first + length) * size]
         share = rates.first(ceil(len(rows) / size)).mean() * len(rows) / len(order)
         # An implicit step is stable however strong the penalty is.
-        theta = np.linalg.solve(np.eye(len(theta)) + share * stiffness, sweep(theta, rows, rates))
+        theta = np.linalg.solve(np.eye(len(theta)) + share * stiffness, update(theta, rows, rates))
     return theta
 
 
@@ -215,7 +213,7 @@ def _schedule(plan: Plan, batch_size: int) -> tuple[float, float]:
     pilot, sample = plan.pilot, plan.pilot.objective
 
     def steepest_row(block: Objective, z: Array) -> float:
-        curvatures, X = row_curvatures(block, z, expected=True), block.design.dense()
+        curvatures, X = row_curvatures(block, z, expected=True), block.X.dense()
         traces = curvatures if curvatures.ndim == 1 else np.trace(curvatures, axis1=1, axis2=2)
         return (traces * np.vecdot(X, X)).max()
 

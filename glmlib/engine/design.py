@@ -2,11 +2,11 @@
 
 from functools import reduce
 from operator import add
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from glmlib.arrays import Array, pick, smallest
+from glmlib.arrays import Array, pick
 from glmlib.engine.blocks import BLOCK_ENTRIES, BLOCK_ROWS, Blocks, row_slices
 from glmlib.labels import Labels
 
@@ -23,17 +23,21 @@ class Matrix(Protocol):
 
 
 class Design:
-    """With `ones`, a first column of ones is implied. `borrowed` says that X is the caller's.
+    """Stands in for the array X in `X @ theta` and `X.T @ r`.
 
-    The products are for a block, as `loaded` gives it.
+    With `ones`, a first column of ones is implied. `borrowed` says that the values are the
+    caller's. Then `X.T @ r` and `gram` are only for a block, as `loaded` gives it.
     """
 
     def __init__(self, X: Matrix, ones: bool, borrowed: bool = False, tile: int = 0) -> None:
-        self.X: Any = X
+        self.values: Any = X
         self.ones, self.borrowed = ones, borrowed
         self.shape = (X.shape[0], X.shape[1] + ones)
         # The entries that may be copied at a time. A block has the allowance of the whole.
         self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, 2**15), BLOCK_ENTRIES)
+        # Only `dot` always lets other threads run, but it copies an array with gaps.
+        gapless = isinstance(X, np.ndarray) and X.flags.forc
+        self.product: Any = np.ndarray.dot if gapless else np.matmul
 
     @classmethod
     def of(cls, X: Matrix, ones: bool) -> "Design":
@@ -46,11 +50,11 @@ class Design:
 
     def take(self, rows: slice | Array) -> "Design":
         """These rows. A slice copies nothing."""
-        return Design(pick(self.X, rows), self.ones, tile=self.tile)
+        return Design(pick(self.values, rows), self.ones, tile=self.tile)
 
     def loaded(self) -> "Design":
         """With X as an array of floats, which it usually is already."""
-        return Design(np.asarray(self.X, float), self.ones, tile=self.tile)
+        return Design(np.asarray(self.values, float), self.ones, tile=self.tile)
 
     def blocks(self, parts: int = 1) -> Blocks:
         """Blocks that stay in cache. Those in work take at most a sixth of the size of X."""
@@ -61,7 +65,7 @@ class Design:
             return _WHOLE
         if not self.borrowed and rows * columns < 2 * BLOCK_ENTRIES:  # too small to save room on
             return Blocks(row_slices(rows, longest), 1)
-        loads = not (isinstance(self.X, np.ndarray) and self.X.dtype == float)
+        loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
         in_work = max(rows * columns // 6 // (5 + loads * columns), 1)
         worth_sharing = in_work * columns * parts >= 2 * BLOCK_ENTRIES
         longest = min(longest, in_work // 2 if worth_sharing else in_work)
@@ -79,12 +83,12 @@ class Design:
         """A new float array, with the ones written out."""
         matrix = np.empty(self.shape, order="F")
         matrix[:, : self.ones] = 1.0
-        if not isinstance(self.X, np.ndarray):
+        if not isinstance(self.values, np.ndarray):
             slices = self.tiles().slices
         else:  # Turning rows into columns is twice as fast in pieces that stay in cache.
             slices = row_slices(len(matrix), max(2**13 // self.shape[1], 128))
         for rows in slices:
-            matrix[rows, self.ones :] = self.X[rows]
+            matrix[rows, self.ones :] = self.values[rows]
         return matrix
 
     def require_finite(self, labels: Labels) -> None:
@@ -92,7 +96,7 @@ class Design:
 
         def column_sums(rows: slice) -> Array:
             block = self.take(rows).loaded()
-            return block.transposed_times(np.ones(block.shape[0]))
+            return block.T @ np.ones(block.shape[0])
 
         for j in np.flatnonzero(~np.isfinite(self.blocks().add_up(column_sums))):
             column = [self.take(rows).dense()[:, j].copy() for rows in self.tiles().slices]
@@ -101,70 +105,78 @@ class Design:
     def gathered(self, rows: Array) -> Array:
         """These rows, written out row by row."""
         part = self.take(rows)
-        return np.ascontiguousarray(part.dense() if self.ones else part.X, float)
+        return np.ascontiguousarray(part.dense() if self.ones else part.values, float)
 
     def mapped(self, centre: Array, matrix: Array) -> Array:
         """(X − centre)·matrix, stored row by row. The column of ones has a centre of 0."""
-        X = np.asarray(self.X)
+        X = np.asarray(self.values)
         product = (X - centre[self.ones :] if centre.any() else X) @ matrix[self.ones :]
         if self.ones:
             _add_to_rows(product, matrix[0])
         return product
 
-    def times(self, theta: Array) -> Array:
-        """Xθ. For a matrix θ it is stored by columns, so that sums across classes are fast."""
-        if self.ones:
-            z = _product(theta[1:].T, self.X.T).T
-            z += theta[0]
-            return z
-        return self.X.dot(theta) if theta.ndim == 1 else _product(theta.T, self.X.T).T
+    def __matmul__(self, theta: Array) -> Array:
+        """For a matrix θ the result is stored by columns, so that sums across classes are fast."""
+        if self.borrowed:
+            z = np.empty((self.shape[0], *theta.shape[1:]), order="F")
+            return self.blocks(theta[0].size).fill(z, lambda rows: self.take(rows).loaded() @ theta)
+        if not self.ones:
+            return self.product(theta.T, self.values.T).T
+        z = self.product(theta[1:].T, self.values.T).T
+        z += theta[0]
+        return z
 
-    def transposed_times(self, r: Array) -> Array:
-        """Xᵀr."""
-        inner = _product(r.T, self.X).T
-        return np.concatenate([r.sum(axis=0, keepdims=True), inner]) if self.ones else inner
+    @property
+    def T(self) -> "Transposed":
+        return Transposed(self)
 
     def gram(self, c: Array | None) -> Array:
         """Xᵀ·diag(c)·X."""
-        X = self.X
-        if c is None:
-            inner = _gram(X.T, X)
-        elif X.size <= self.tile:
-            inner = _weighted_gram(X, c)
+        X = self.values
+        if c is None or X.size <= self.tile:
+            inner = _gram(X, c)
         else:
-            inner = reduce(add, (_weighted_gram(X[rows], c[rows]) for rows in self.tiles().slices))
+            inner = reduce(add, (_gram(X[rows], c[rows]) for rows in self.tiles().slices))
         if not self.ones:
             return inner
         gram = np.empty((self.shape[1], self.shape[1]))
         gram[1:, 1:] = inner
-        gram[0] = gram[:, 0] = self.transposed_times(np.ones(len(X)) if c is None else c)
+        gram[0] = gram[:, 0] = self.T @ (np.ones(len(X)) if c is None else c)
         return gram
 
 
-def _product(left: Array, right: Array) -> Array:
-    """left @ right. Only `dot` always lets other threads run, but it copies an array with gaps."""
-    return left.dot(right) if right.flags.forc else left @ right
+class Transposed(NamedTuple):
+    """Xᵀ, or (XB)ᵀ where B is `change`."""
+
+    X: Design
+    change: Array | None = None
+
+    def __matmul__(self, r: Array) -> Array:
+        X, change = self
+        sums = X.product(r.T, X.values).T
+        if X.ones:
+            sums = np.concatenate([r.sum(axis=0, keepdims=True), sums])
+        return sums if change is None else change.T @ sums
 
 
-def _gram(transposed: Array, X: Array) -> Array:
-    """transposed @ X. With a few long columns, BLAS is faster on one vector at a time."""
+def _gram(X: Array, c: Array | None) -> Array:
+    """Xᵀ·diag(c)·X, in the way that is fastest for the shape of X."""
     rows, columns = X.shape
+    if c is None:
+        left = X.T
+    elif columns >= 12 and c.min() >= 0:  # BLAS does half the work for a product AᵀA.
+        left = X.T * np.sqrt(c)
+        return left.dot(left.T)
+    elif columns >= 12 and c.max() <= 0:
+        return -_gram(X, -c)
+    else:  # numpy is slow on loops as short as a row of a narrow X, so there it goes down columns.
+        left = np.multiply(X.T, c, order="C" if columns <= 6 else "K")
+    # With a few long columns, BLAS is faster on one vector at a time.
     if rows > 500 and columns < 8 and X.strides[0] == X.itemsize:
-        return np.vecdot(transposed[:, None], X.T)
+        return np.vecdot(left[:, None], X.T)
     if rows > 500 and columns < 4:
-        return (transposed[:, None] @ X)[:, 0]
-    return _product(transposed, X)
-
-
-def _weighted_gram(X: Array, c: Array) -> Array:
-    if X.shape[1] >= 12:  # BLAS does half the work for a product of the form AᵀA.
-        if smallest(c) >= 0:
-            scaled = X.T * np.sqrt(c)
-            return scaled.dot(scaled.T)
-        if c.max() <= 0:
-            return -_weighted_gram(X, -c)
-    # numpy is slow on loops as short as a row of a narrow X, so there it goes down the columns.
-    return _gram(np.multiply(X.T, c, order="C" if X.shape[1] <= 6 else "K"), X)
+        return (left[:, None] @ X)[:, 0]
+    return left.dot(X) if X.flags.forc else left @ X
 
 
 def _add_to_rows(matrix: Array, row: Array) -> None:

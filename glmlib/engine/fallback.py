@@ -12,45 +12,41 @@ from glmlib.arrays import Array, weigh
 from glmlib.engine import fast_path
 from glmlib.engine.basis import Basis, choose_basis
 from glmlib.engine.conditioning import invert_hessian
+from glmlib.engine.dirichlet import runaway_rows, runaway_z
 from glmlib.engine.multistart import highest_peak
+from glmlib.engine.newton import Run, modified_newton
 from glmlib.engine.objective import Objective, Point
-from glmlib.engine.safeguards import Run, modified_newton, runaway_z
 from glmlib.engine.separation import moving_columns, no_finite_maximum, require_no_separation
 from glmlib.engine.starts import guess_z, starting_points, typical_response
-from glmlib.engine.unbounded import runaway_rows
 from glmlib.engine.unimodality import looks_unimodal
 from glmlib.errors import BoundaryError, ConvergenceError
 from glmlib.labels import Labels
 
 
-def maximise(
-    original: Objective, labels: Labels, intercept: bool, decorrelate: bool = False
-) -> Run:
+def maximise(original: Objective, labels: Labels, decorrelate: bool = False) -> Run:
     """The maximum, in a basis of its own."""
-    original.design.require_finite(labels)
-    basis = choose_basis(original.design, intercept, labels.columns, original.penalty, decorrelate)
-    run = _in_basis(original, basis, labels, intercept)
+    X = original.X
+    X.require_finite(labels)
+    basis = choose_basis(X, original.intercept, labels.columns, original.penalty, decorrelate)
+    run = _in_basis(original, basis, labels)
     run.basis = basis
     return run
 
 
-def _in_basis(original: Objective, basis: Basis, labels: Labels, intercept: bool) -> Run:
+def _in_basis(original: Objective, basis: Basis, labels: Labels) -> Run:
     objective = basis.express(original)
     model = objective.model
-    if model.convex and (run := fast_path.maximise(objective)):
-        return run
     if model.family.response == "shares" and not model.convex and objective.penalty is None:
-        _require_bounded(objective, original, basis, labels, intercept)
-    edge = fast_path.edge_rows(objective)
-    if model.convex or len(edge) or not (run := fast_path.climb(objective)):
-        require_no_separation(original, labels, intercept)
-        if len(edge):
+        _require_bounded(objective, original, basis, labels)
+    if fast_path.may_end_on_edge(objective) or not (run := fast_path.local_maximum(objective)):
+        require_no_separation(original, labels)
+        if len(edge := fast_path.edge_rows(objective)):
             return _from_inside(objective, edge, basis, labels)
         starts = starting_points(objective, (0.0, 0.8, 0.999))
         run = modified_newton(min(starts, key=lambda point: point.cost))
     run = _highest(run, labels)
     if not (model.convex or model.bounded):
-        _require_no_runaway(run, original, basis, labels, intercept)
+        _require_no_runaway(run, original, basis, labels)
     if not run.converged:
         raise _no_convergence(run, labels)
     return run
@@ -88,22 +84,21 @@ def _too_precise(rows: Array, labels: Labels) -> ConvergenceError:
 
 
 def _require_bounded(
-    objective: Objective, original: Objective, basis: Basis, labels: Labels, intercept: bool
+    objective: Objective, original: Objective, basis: Basis, labels: Labels
 ) -> None:
     if found := runaway_rows(objective):
-        columns = moving_columns(original.design, basis.restore(found[0]), intercept, 0.1)
+        intercept = objective.intercept
+        columns = moving_columns(original.X, basis.restore(found[0]), intercept, 0.1)
         raise no_finite_maximum(columns, found[1], labels, intercept)
 
 
-def _require_no_runaway(
-    run: Run, original: Objective, basis: Basis, labels: Labels, intercept: bool
-) -> None:
+def _require_no_runaway(run: Run, original: Objective, basis: Basis, labels: Labels) -> None:
     """Where J is not convex, no linear programme settles it: see whether some rows have run off.
 
     A Dirichlet's α does so on rows that it can fit exactly, and a Gaussian's mean heads for 0 where
     the link cannot reach the rows' average.
     """
-    objective = run.objective
+    objective, intercept = run.objective, original.intercept
     if run.converged and run.inverse and run.inverse.inflation < 1e12:
         return
     link, z = objective.model.link, objective.z(run.theta)
@@ -120,12 +115,12 @@ def _require_no_runaway(
         gain = abs(gains.sum()) if link.power == -1 else gains.sum()
         if gain > 1e-3 * np.abs(gains).sum():
             return
-    X = objective.design.dense()
+    X = objective.X.dense()
     if not far.any() or (run.converged and np.linalg.matrix_rank(X[~far]) == objective.columns):
         return
     if objective.penalty is None:
         direction = basis.restore(np.linalg.lstsq(X, (z.T * far).T)[0])
-        columns = moving_columns(original.design, direction, intercept, 0.1)
+        columns = moving_columns(original.X, direction, intercept, 0.1)
         raise no_finite_maximum(columns, np.flatnonzero(far), labels, intercept)
     if intercept and far.all():  # The penalty holds the other coefficients.
         raise no_finite_maximum([0], np.flatnonzero(far), labels, intercept)

@@ -9,40 +9,35 @@ from functools import partial
 
 import numpy as np
 
-from glmlib.arrays import Array, largest, smallest, weigh
-from glmlib.engine.blocks import holds
+from glmlib.arrays import Array, weigh
+from glmlib.engine.blocks import check_by_block
 from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse
+from glmlib.engine.newton import TOLERANCE, GuardedCost, Run, minimise
 from glmlib.engine.objective import Objective, Point
-from glmlib.engine.safeguards import TOLERANCE, GuardedCost, Run
 from glmlib.engine.starts import Projection, guess_z, moment_start, project
-from glmlib.engine.unimodality import looks_unimodal
 
-MAX_STEPS = 20
 # Primes, so that a sample does not fall in step with rows that repeat in a cycle.
 _STRIDES = (47, 37, 29, 23, 17, 13, 11, 7, 5)
 # A sample's maximum is about this far from that of all the rows, so more digits would be wasted.
 _PILOT_TOLERANCE = 0.1
 
 
-def maximise(objective: Objective) -> Run | None:
-    """The maximum, or None if the problem needs `fallback`."""
-    model = objective.model
-    if model.least_squares:
+def local_maximum(objective: Objective, tolerance: float = TOLERANCE) -> Run | None:
+    """A peak of the likelihood, or None if the problem needs `fallback`."""
+    if objective.model.least_squares:
         return _least_squares(objective)
-    # On few rows, the maximum may lie on a ridge that ends on an edge.
-    if (objective.small or not model.convex) and len(edge_rows(objective)):
+    # On few rows, a sample's own steps would take longer than they save.
+    J = None if objective.small else _from_pilot(objective, tolerance)
+    if not (J := J or _from_guess(objective, tolerance)):
         return None
-    run = climb(objective)
-    return run if run and (model.convex or looks_unimodal(run.end)) else None
-
-
-def climb(objective: Objective, tolerance: float = TOLERANCE) -> Run | None:
-    """A peak of the likelihood, or None. It starts from the fit to a sample, or from a guess."""
-    if (J := _from_pilot(objective, tolerance) or _from_guess(objective, tolerance)) is None:
-        return None
-    run = J.minimise(MAX_STEPS)
+    run = minimise(J)
     sound = run.converged and run.inverse and run.inverse.inflation <= WELL_CONDITIONED
     return run if sound else None
+
+
+def may_end_on_edge(objective: Objective) -> bool:
+    """On few rows, or with several peaks, the maximum may lie on a ridge that ends on an edge."""
+    return (objective.small or not objective.model.convex) and len(edge_rows(objective)) > 0
 
 
 def edge_rows(objective: Objective) -> Array:
@@ -50,7 +45,9 @@ def edge_rows(objective: Objective) -> Array:
     model = objective.model
     if not model.bounded or model.family.vector:  # One row alone has no best vector of α.
         return np.empty(0, int)
-    return np.flatnonzero(holds(lambda t: model.margin(model.link.link(t)) == 0, objective.t))
+    return np.flatnonzero(
+        check_by_block(lambda t: model.margin(model.link.link(t)) == 0, objective.t)
+    )
 
 
 def sample_stride(objective: Objective, enough: int, longest: int) -> int:
@@ -61,7 +58,7 @@ def sample_stride(objective: Objective, enough: int, longest: int) -> int:
 
 def _least_squares(objective: Objective) -> Run | None:
     """The normal equations: J is quadratic, so one Newton step from 0 is exact."""
-    projection = project(objective, lambda block: block.t, lambda block: block.weights)
+    projection = project(objective, weights=lambda block: block.weights)
     if projection is None or not (inflation := projection.inverse.inflation) <= WELL_CONDITIONED:
         return None
     theta = projection.theta
@@ -69,9 +66,9 @@ def _least_squares(objective: Objective) -> Run | None:
     # A second step repairs the digits that correlated columns, or one dominant term, have cost.
     # Those of a coefficient that is smaller than its standard error are not worth it.
     effects = theta * theta * projection.inverse.diagonal
-    limit = inflation * inflation * (dominant := largest(effects)) / 1e10
-    if smallest(effects) < limit and not _noise(objective, projection) > limit:
-        theta = theta - projection.inverse.solve(objective.at(theta).gradient)
+    limit = inflation * inflation * (dominant := effects.max()) / 1e10
+    if effects.min() < limit and not _noise(objective, projection) > limit:
+        theta = theta - projection.inverse.solve(objective.gradient(theta))
     return Run(objective, theta, 1, True, projection.inverse) if dominant < np.inf else None
 
 
@@ -85,10 +82,8 @@ def _noise(objective: Objective, projection: Projection) -> float:
 
 def _from_pilot(objective: Objective, tolerance: float) -> GuardedCost | None:
     """J at the maximum for a sample of the rows, with the sample's Hessian."""
-    if objective.small:  # The sample's own steps would take longer than they save.
-        return None
     stride = sample_stride(objective, max(800, 60 * objective.size), longest=17)
-    if stride == 1 or not (sample := climb(objective.thinned(stride), _PILOT_TOLERANCE)):
+    if stride == 1 or not (sample := local_maximum(objective.thinned(stride), _PILOT_TOLERANCE)):
         return None
     assert sample.inverse is not None
     inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)

@@ -17,12 +17,12 @@ from glmlib.labels import Labels
 _ROUGH = 1e-7  # what the linear programme can resolve, on rows of length 1
 
 
-def require_no_separation(objective: Objective, labels: Labels, intercept: bool) -> None:
+def require_no_separation(objective: Objective, labels: Labels) -> None:
     """Raise SeparationError if the data is separated. `objective` is on the user's columns."""
     by_kind = _constraints(objective)
     if by_kind is None:
         return
-    X = objective.design
+    X, intercept = objective.X, objective.intercept
     # A penalty holds every coefficient but the intercept.
     free = list(range(objective.columns if objective.penalty is None else int(intercept)))
 

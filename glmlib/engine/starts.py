@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from glmlib.arrays import Array, largest, weigh
-from glmlib.engine.conditioning import Inverse, by_cholesky
+from glmlib.arrays import Array, weigh
+from glmlib.engine.conditioning import Inverse, invert_by_cholesky
 from glmlib.engine.objective import Objective, Point, row_curvatures
 from glmlib.errors import DomainError
 
@@ -29,18 +29,24 @@ class Projection:
     """Xᵀ(target − offset)."""
 
 
-def project(objective: Objective, target: ByRow, weights: ByRow | None = None) -> Projection | None:
-    """Solve XᵀWX·θ = XᵀW(target − offset) in one pass over X. None if XᵀWX is singular."""
+def project(
+    objective: Objective, target: ByRow | None = None, weights: ByRow | None = None
+) -> Projection | None:
+    """Solve XᵀWX·θ = XᵀW(target − offset) in one pass over X. None if XᵀWX is singular.
+
+    The target is T(y), unless another is given.
+    """
 
     def both_sides(block: Objective) -> tuple[Array, Array]:
         w = None if weights is None else weights(block)
-        aim = target(block) if block.offset is None else target(block) - block.offset
-        return block.design.gram(w), block.design.transposed_times(weigh(aim, w))
+        aim = block.t if target is None else target(block)
+        aim = aim if block.offset is None else aim - block.offset
+        return block.X.gram(w), block.X.T @ weigh(aim, w)
 
-    gram, moments = objective.add_up(both_sides, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    gram, moments = objective.add_up(both_sides, plus=lambda a, b: (a[0] + b[0], a[1] + b[1]))
     if objective.penalty is not None:
         gram = gram + objective.penalty.T @ objective.penalty
-    if (inverse := by_cholesky(gram)) is None:
+    if (inverse := invert_by_cholesky(gram)) is None:
         return None
     return Projection(inverse.root.dot(inverse.root.T.dot(moments)), gram, inverse, moments)
 
@@ -53,24 +59,24 @@ def moment_start(objective: Objective) -> Projection | None:
     """
     model, rows, link = objective.model, objective.rows, objective.model.link
     plain = objective.weights is None and objective.offset is None and objective.penalty is None
-    if not (plain and model.convex) or model.bounded or model.family.vector:
+    if not (plain and objective.intercept and model.convex) or model.bounded or model.family.vector:
         return None
-    if not (line := project(objective, lambda block: block.t)):
+    if not (line := project(objective)):
         return None
-    sums = objective.add_up(lambda block: block.design.transposed_times(np.ones(block.rows)))
-    constant = line.inverse.solve(sums)  # the θ for which z = 1, if there is an intercept
-    mean = float(line.theta.dot(sums)) / rows
+    constant = (line.gram[0, 0] / rows) ** 0.5  # The intercept's column is 1 only in X's own basis.
+    mean = float(line.moments[0]) / constant / rows
     variance = abs(float(line.theta.dot(line.moments)) / rows - mean * mean)
     # dμ/dz as a parabola in μ, averaged over means with that variance
     z = link.link(mean + variance**0.5 / 2 * _SIDES)
     below, centre, above = link.slope(z).tolist()
     slope = 2 * (below + above) - 3 * centre
-    if not (slope > centre / 4 > 0 and constant.dot(sums) > rows * (1 - 1e-9)):
+    if not slope > centre / 4 > 0:
         return None
     level = z[1] - variance / slope**2 * link.bend(z[1]) / centre / 2
-    theta = line.theta / slope + (level - mean / slope) * constant
+    theta = line.theta / slope
+    theta[0] += (level - mean / slope) / constant
     # Under the log link, a row far out in X can be given a huge mean, from which Newton is slow.
-    if link.power == 0 and not largest(objective.z(theta)) < link.link(largest(objective.t)) + 1:
+    if link.power == 0 and not objective.z(theta).max() < link.link(objective.t.max()) + 1:
         return None
     line.theta = theta
     return line
@@ -140,7 +146,7 @@ def _any_valid_point(objective: Objective) -> Point:
     model = objective.model
     point = objective.at(np.zeros(objective.shape))
     if model.bounded:
-        X, (low, high) = objective.design.dense(), model.z_range
+        X, (low, high) = objective.X.dense(), model.z_range
         unit = float(model.margin(guess_z(objective, 0.0)(objective)[0]))
         sides = [(sign, end) for sign, end in ((-1, low), (1, high)) if np.isfinite(end)]
         answer = linprog(

@@ -11,7 +11,7 @@ import numpy as np
 
 from glmlib import likelihood
 from glmlib.arrays import Array, diagonal, weigh
-from glmlib.engine.conditioning import by_cholesky
+from glmlib.engine.conditioning import invert_by_cholesky
 from glmlib.engine.objective import Objective, Point, row_losses
 
 # In simulations, a peak that has a higher one scores about 1 or more. This leaves a margin.
@@ -38,12 +38,12 @@ def _misfit(point: Point) -> float:
     """
     objective = point.objective
     columns, parts = objective.columns, objective.parts
-    if not (information := by_cholesky(point.hessian(expected=True))):
+    if not (information := invert_by_cholesky(point.hessian(expected=True))):
         return np.inf
     root = information.root.reshape(columns, -1)
     spread = root @ root.T / parts
     sums = point.add_up(partial(_moments, spread), _Moments.plus)
-    plain = by_cholesky(sums.gram)
+    plain = invert_by_cholesky(sums.gram)
     if not (plain and all(np.isfinite(each).all() for each in sums) and sums.squares.all()):
         return np.inf
     curves = np.abs(np.linalg.eigvalsh(plain.root.T @ sums.residual_grams @ plain.root))
@@ -81,7 +81,7 @@ class _Moments(NamedTuple):
 
 def _moments(spread: Array, block: Objective, z: Array) -> _Moments:
     """xᵀ·spread·x is the variance of z."""
-    model, design, weights = block.model, block.design, block.weights
+    model, design, weights = block.model, block.X, block.weights
     expected = likelihood.curvatures(model, block.t, z, expected=True)
     residuals = likelihood.score_rule(model)(block.t, z)
     if z.ndim == 1:
@@ -100,7 +100,7 @@ def _moments(spread: Array, block: Objective, z: Array) -> _Moments:
     return _Moments(
         rows=len(z) if weights is None else weights.sum(),
         squares=np.vecdot(weighted.T, residuals.T),
-        residual_sums=design.transposed_times(weighted),
+        residual_sums=design.T @ weighted,
         gram=design.gram(weights),
         residual_grams=np.array([design.gram(r) for r in weighted.T]),
         loss_gram=design.gram(losses * stretch),

@@ -9,7 +9,7 @@ from scipy import special
 
 from glmlib import links
 from glmlib.arrays import Array
-from glmlib.families.family import Chain, Direct, KnownLink
+from glmlib.families.family import Chain, ClosedForms, KnownLink
 
 
 def _linear(slope: float) -> Chain:
@@ -63,7 +63,7 @@ def _gamma_log_loss(y: Array, z: Array) -> Array:
 
 
 # This loss grows only linearly as μ overshoots y, so at the maximum a far row can have μ = e⁹⁰⁰.
-_GAMMA_LOG = Direct(
+_GAMMA_LOG = ClosedForms(
     loss=_gamma_log_loss,
     score=lambda y, z: y * np.exp(-z) - 1,
     curvature=lambda y, z: y * np.exp(-z),
@@ -91,7 +91,7 @@ def _inverse_gaussian_log_curvature(y: Array, z: Array) -> Array:
     return (2 * y * rate - 1) * rate
 
 
-_INVERSE_GAUSSIAN_LOG = Direct(
+_INVERSE_GAUSSIAN_LOG = ClosedForms(
     loss=lambda y, z: (y * np.exp(-z) - 1) ** 2 / (2 * y),
     score=_inverse_gaussian_log_score,
     curvature=_inverse_gaussian_log_curvature,

@@ -12,7 +12,7 @@ from scipy import special
 
 from glmlib import links
 from glmlib.arrays import Array
-from glmlib.families.family import Direct, Family, KnownLink
+from glmlib.families.family import ClosedForms, Family, KnownLink
 from glmlib.families.scalar import poisson, stirling_gap
 
 
@@ -77,13 +77,13 @@ def _log_link(k: float) -> KnownLink:
         mu = np.exp(z)
         return k * mu * (y + k) / (mu + k) ** 2
 
-    direct = Direct(
+    closed_forms = ClosedForms(
         loss=lambda y, z: _loss(y, np.exp(z), k),
         score=score,
         curvature=curvature,
         expected_curvature=lambda y, z: k / (1 + k * np.exp(-z)),
     )
-    return KnownLink(links.log, True, chain, direct)
+    return KnownLink(links.log, True, chain, closed_forms)
 
 
 def _needs_a_shape(*_: object) -> Array:

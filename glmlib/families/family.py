@@ -16,7 +16,7 @@ Chain = Callable[[Array], tuple[Array, Array, Array]]
 """z to η, dη/dz and d²η/dz²."""
 
 
-class Direct(NamedTuple):
+class ClosedForms(NamedTuple):
     """The chain rule multiplied out, as functions of (y, z), for where η itself would underflow."""
 
     loss: Formula
@@ -33,7 +33,7 @@ class KnownLink(NamedTuple):
     """Whether ℓ is concave, so that it has only one peak."""
     chain: Chain | None = None
     """A closed form, for where going through μ would lose η."""
-    direct: Direct | None = None
+    closed_forms: ClosedForms | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)

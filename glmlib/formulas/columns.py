@@ -21,7 +21,7 @@ from glmlib.arrays import Array
 from glmlib.errors import DomainError, listing
 from glmlib.inputs import MAX_COEFFICIENTS
 from glmlib.labels import Labels
-from glmlib.tables import is_categorical, numbers
+from glmlib.tables import as_numbers, is_categorical
 
 
 class _Coding(NamedTuple):
@@ -41,7 +41,7 @@ FUNCTIONS = {
     **TRANSFORMS,
     "C": _category,
     "offset": lambda values: values,
-    "cbind": lambda *columns: np.column_stack([numbers(column, "y") for column in columns]),
+    "cbind": lambda *columns: np.column_stack([as_numbers(column, "y") for column in columns]),
     "sqrt": np.sqrt,
 }
 
@@ -119,7 +119,7 @@ class Materializer(PandasMaterializer):
         else:
             columns = super()._encode_evaled_factor(factor, spec, drop_rows, reduced_rank)
         return {
-            name: np.asarray(numbers(getattr(column, "__wrapped__", column), name), float)
+            name: np.asarray(as_numbers(getattr(column, "__wrapped__", column), name), float)
             for name, column in columns.items()
         }
 

@@ -16,7 +16,7 @@ from glmlib.arrays import Array
 from glmlib.errors import DomainError, GLMError, listing
 from glmlib.formulas.columns import FUNCTIONS, Materializer
 from glmlib.labels import Labels
-from glmlib.tables import numbers
+from glmlib.tables import as_numbers
 
 # `center`, `bs` and the like learn from the rows written out in full, which takes memory.
 _MOST_REPEATED_ROWS = 10**7
@@ -182,7 +182,7 @@ class FormulaEncoder:
             raise ValueError(
                 "The formula has an offset, which comes from the rows. Leave out offset=."
             )
-        terms = (numbers(builder.values(factor), str(factor)) for factor in self.parts.offsets)
+        terms = (as_numbers(builder.values(factor), str(factor)) for factor in self.parts.offsets)
         return sum(terms, np.zeros(builder.nrows))
 
 

@@ -13,7 +13,7 @@ from glmlib.engine.fast_path import sample_stride
 from glmlib.engine.objective import Objective
 from glmlib.engine.starts import project
 from glmlib.inference.result import Fit
-from glmlib.inference.solution import quietly
+from glmlib.inference.solution import in_fit_context
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +70,7 @@ def _index(*labels: str) -> "pd.Index":
     return pd.Index(labels)
 
 
-@quietly
+@in_fit_context
 def _compare(larger: Fit, smaller: Fit) -> tuple[float, int]:
     """The fall in deviance, and the number of added coefficients."""
     for fit in (smaller, larger):
@@ -109,7 +109,7 @@ def _reproduces(fit: Fit, z: Array) -> bool:
     target = replace(solution.point().objective, t=z)
     slack = 1e-6 * (solution.objective.z_unit + max(z.max(), -z.min()))
     for stride in sorted({1, sample_stride(target, 100 * target.size, longest=47)}, reverse=True):
-        nearest = project(target.thinned(stride) if stride > 1 else target, lambda block: block.t)
+        nearest = project(target.thinned(stride) if stride > 1 else target)
         if nearest and target.at(nearest.theta).add_up(_largest_gap, np.maximum) <= slack:
             return True
     return False

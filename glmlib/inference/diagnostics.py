@@ -24,8 +24,8 @@ def response_residuals(solution: Solution) -> Array:
 def pearson_residuals(solution: Solution) -> Array:
     """(y − h) / √(V(h) / weight)."""
     model, t, z = solution.model, solution.objective.t, solution.z
-    if model.direct:  # The same ratio, with dμ/dz cancelled from it.
-        residuals, variance = model.direct.score(t, z), model.direct.expected_curvature(t, z)
+    if forms := model.closed_forms:  # The same ratio, with dμ/dz cancelled from it.
+        residuals, variance = forms.score(t, z), forms.expected_curvature(t, z)
     else:
         residuals = response_residuals(solution)
         variance = (model.family.response_variance or model.family.variance)(model.eta(z))
@@ -82,7 +82,7 @@ def z_variances(solution: Solution) -> Array:
     root, parts = solution.root, solution.theta.shape[1:]
 
     def in_tile(X: Design) -> Array:
-        spread = X.times(root.reshape(X.shape[1], -1))
+        spread = X @ root.reshape(X.shape[1], -1)
         if not parts:
             return np.einsum("ij,ij->i", spread, spread)
         spread = spread.reshape(len(spread), *parts, -1)

@@ -11,9 +11,9 @@ import numpy as np
 from glmlib.arrays import Array
 from glmlib.engine.conditioning import Inverse
 from glmlib.engine.design import Design
-from glmlib.engine.maximum import maximise, warm_start
+from glmlib.engine.maximum import maximise
+from glmlib.engine.newton import modified_newton, warm_start
 from glmlib.engine.objective import Objective
-from glmlib.engine.safeguards import modified_newton
 from glmlib.engine.starts import starting_points
 from glmlib.errors import BoundaryError, DomainError
 from glmlib.inference.solution import Solution
@@ -30,11 +30,11 @@ def margins(solution: Solution, rise: float) -> Array:
     if not (np.isfinite(errors).all() and 0 < rise < np.inf):
         return np.outer([-1, 1], errors * np.sqrt(rise))
     # On these columns the information is the identity, and stays so under a rotation.
-    X = solution.times(root)
+    X = solution.point().objective.X @ root
     ends = np.empty((2, size))
     for j, direction in enumerate(spread / errors[:, None]):
         others = np.linalg.qr(direction[:, None], mode="complete")[0][:, 1:]
-        rest = replace(solution.objective, design=Design((others.T @ X.T).T, False))
+        rest = replace(solution.objective, X=Design((others.T @ X.T).T, False), intercept=False)
         ends[:, j] = [side * _end(solution, rest, side * (X @ direction), rise) for side in (-1, 1)]
     return ends * errors
 
@@ -73,7 +73,7 @@ def _refit(solution: Solution, objective: Objective, start: Array) -> tuple[Arra
     try:
         if objective.model.convex:
             labels = replace(solution.data.labels, columns=["the other columns"] * objective.size)
-            return start, maximise(objective, labels, False).end.cost
+            return start, maximise(objective, labels).end.cost
         # Follow the fit's own peak: a search for others at every trial would take minutes.
         point = objective.at(start)
         run = modified_newton(point if point.possible else starting_points(objective, (0.0,))[0])

@@ -10,13 +10,13 @@ from glmlib import inputs, likelihood
 from glmlib.arrays import Array
 from glmlib.engine.design import Design
 from glmlib.engine.maximum import maximise
-from glmlib.engine.shape import shape_information
+from glmlib.engine.negative_binomial import shape_information
 from glmlib.errors import BoundaryError, GLMError
 from glmlib.families import Family
 from glmlib.inference import diagnostics, intervals, profile, summary
 from glmlib.inference.intervals import Interval
 from glmlib.inference.sandwich import Sandwich, sandwich
-from glmlib.inference.solution import Solution, on_demand, quietly
+from glmlib.inference.solution import Solution, in_fit_context, on_demand
 from glmlib.inference.summary import Summary
 from glmlib.labels import Labels
 from glmlib.links import Link
@@ -83,11 +83,11 @@ class Fit:
     def null_deviance(self) -> float:
         """The deviance with only the intercept, if there is one, and the offset."""
         ones = Design(np.ones((self._solution.rows, 1)), False)
-        null = replace(self._solution.objective, design=ones, penalty=None)
+        null = replace(self._solution.objective, X=ones, penalty=None)
         if not self._solution.data.intercept:
             return 2 * null.at(np.zeros(null.shape)).cost
         try:
-            return 2 * maximise(null, Labels(["intercept"]), True).end.cost
+            return 2 * maximise(null, Labels(["intercept"])).end.cost
         except BoundaryError as edge:
             return 2 * null.at(edge.theta).cost
         except GLMError:
@@ -156,7 +156,7 @@ class Fit:
 
     # Each row
 
-    @quietly
+    @in_fit_context
     def residuals(
         self, kind: str = "deviance", *, standardised: bool = False, seed: int | None = 0
     ) -> Array:
@@ -195,7 +195,7 @@ class Fit:
         distances = diagnostics.deletion_distances(self._solution, self._z_variances)
         return self._solution.all_rows(distances / (self.df_model * self.dispersion), 0.0)
 
-    @quietly
+    @in_fit_context
     def plot(self, seed: int | None = 0) -> "Figure":
         """Plots that check the mean, the variance, the distribution and each row's influence."""
         from glmlib.inference import plots
@@ -225,12 +225,12 @@ class Fit:
     @on_demand
     def covariance(self) -> Array:
         """Of θ.ravel(): the dispersion over the expected information, or else the sandwich."""
-        return self._spread @ self._spread.T
+        return self._covariance_root @ self._covariance_root.T
 
     @on_demand
     def se(self) -> Array:
         """Standard errors, in the shape of θ."""
-        return np.hypot.reduce(np.abs(self._spread), axis=1).reshape(self.theta.shape)
+        return np.hypot.reduce(np.abs(self._covariance_root), axis=1).reshape(self.theta.shape)
 
     @on_demand
     def statistic(self) -> Array:
@@ -242,7 +242,7 @@ class Fit:
         """Two-sided, for each coefficient being 0."""
         return 2 * special.stdtr(self._df_test, -np.abs(self.statistic))
 
-    @quietly
+    @in_fit_context
     def confidence_interval(self, level: float = 0.95, method: str = "wald") -> Interval:
         """For θ. `method` is "wald", or "profile", which is slower but truer on little data."""
         quantile = self._quantile(level)
@@ -256,7 +256,7 @@ class Fit:
         rise = quantile**2 * self.dispersion
         return Interval(*self.theta + profile.margins(self._solution, rise))
 
-    @quietly
+    @in_fit_context
     def robust(self, groups: Any = None) -> "Fit":
         """The same fit, with sandwich errors, which do not trust the family's variance.
 
@@ -266,12 +266,12 @@ class Fit:
         codes = None if groups is None else inputs.read_groups(groups, self._solution.data)
         return Fit(self._solution, self.solver, self.l2, sandwich(self._solution, codes))
 
-    @quietly
+    @in_fit_context
     def table(self, level: float = 0.95, method: str = "wald") -> "pd.DataFrame":
         """A row for each coefficient: estimate, se, statistic, p_value, lower and upper."""
         return summary.table(self, self.confidence_interval(level, method))
 
-    @quietly
+    @in_fit_context
     def summary(self) -> Summary:
         """A table of the fit: text when printed, HTML in Jupyter."""
         return summary.summarise(self)
@@ -294,7 +294,7 @@ class Fit:
     def predict_interval(self, X: Any, offset: Any = None, level: float = 0.95) -> Interval:
         """A confidence interval for the mean, not for a new y."""
         X, z = self._new_rows(X, offset)
-        X, root = self._solution.design(X).dense(), self._root * self._quantile(level)
+        X, root = self._solution.design(X).dense(), self._root_in_basis * self._quantile(level)
         if self.family.vector:
             return intervals.for_shares(self._model.predict(z), X, root)
         return intervals.for_means(self._model, z, X, root)
@@ -302,16 +302,16 @@ class Fit:
     # Shared steps
 
     @on_demand
-    def _root(self) -> Array:
+    def _root_in_basis(self) -> Array:
         """F, where FFᵀ is the covariance in the solver's basis."""
         if self._sandwich:
             return self._sandwich.root
         return self._solution.root * np.sqrt(self.dispersion)
 
     @on_demand
-    def _spread(self) -> Array:
+    def _covariance_root(self) -> Array:
         """The same for the user's columns."""
-        return self._solution.restore(self._root)
+        return self._solution.restore(self._root_in_basis)
 
     @on_demand
     def _z_variances(self) -> Array:

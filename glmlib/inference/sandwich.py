@@ -33,7 +33,7 @@ def sandwich(solution: Solution, groups: Array | None) -> Sandwich:
         block = objective.take(rows)
         scores = likelihood.score_rule(model)(block.t, z[rows])
         scores = weigh(scores, None if weights is None else weights[rows])
-        terms = (block.design.times(part).T for part in by_part)
+        terms = ((block.X @ part).T for part in by_part)
         by_score = zip(terms, scores.reshape(block.rows, -1).T, strict=True)
         return reduce(np.add, (np.multiply(term, score, out=term) for term, score in by_score))
 

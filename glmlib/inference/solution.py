@@ -12,8 +12,8 @@ from glmlib.engine.basis import Rebased
 from glmlib.engine.blocks import serial_blas
 from glmlib.engine.conditioning import invert_hessian
 from glmlib.engine.design import Design, Matrix
+from glmlib.engine.newton import Run
 from glmlib.engine.objective import Point
-from glmlib.engine.safeguards import Run
 from glmlib.inputs import Data
 
 Value = TypeVar("Value")
@@ -23,7 +23,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 _checked: ContextVar["set[Solution] | None"] = ContextVar("checked", default=None)
 
 
-def quietly(method: Method) -> Method:
+def in_fit_context(method: Method) -> Method:
     """Run a method of a `Fit` or a `Solution` as `fit` runs: without warnings or BLAS threads."""
 
     @wraps(method)
@@ -41,7 +41,7 @@ def quietly(method: Method) -> Method:
 
 
 def on_demand(compute: Callable[[Any], Value]) -> "cached_property[Value]":
-    return cached_property(quietly(compute))
+    return cached_property(in_fit_context(compute))
 
 
 class Solution:
@@ -57,10 +57,10 @@ class Solution:
         """The objective at θ. A large X is not copied, so first see that it is as it was."""
         objective, inverse = self.objective, self.run.inverse
         checked = _checked.get()
-        if objective.design.borrowed and objective.checksum and self not in (checked or ()):
+        if objective.X.borrowed and objective.checksum and self not in (checked or ()):
             theta, gradient = objective.checksum
             size = inverse.norm if inverse else np.linalg.norm  # Descent has standardised X.
-            if not size(objective.at(theta).gradient - gradient) <= 1e-9 * size(gradient):
+            if not size(objective.gradient(theta) - gradient) <= 1e-9 * size(gradient):
                 raise ValueError(
                     "X has been changed in place since the fit. Fit again, or give fit a copy of X."
                 )
@@ -83,13 +83,9 @@ class Solution:
         inverse = invert_hessian(self.point(), expected)
         return inverse.root if inverse.exact else np.full_like(inverse.root, np.nan)
 
-    def times(self, matrix: Array) -> Array:
-        """X·matrix, stored column by column."""
-        return self.point().objective.times(matrix)
-
     def by_tile(self, term: Callable[[Design], Array], shape: tuple[int, ...]) -> Array:
         """term(X), which has this shape for each row, joined over small blocks of rows."""
-        design, out = self.point().objective.design, np.empty((self.rows, *shape))
+        design, out = self.point().objective.X, np.empty((self.rows, *shape))
         return design.tiles().fill(out, lambda rows: term(design.take(rows).loaded()))
 
     def total(self, values: Array) -> float:
@@ -122,7 +118,7 @@ class Solution:
 
         def in_tile(rows: slice) -> Array:
             tile = design.take(rows)
-            return tile.dense() @ theta if self.run.basis else tile.loaded().times(theta)
+            return tile.dense() @ theta if self.run.basis else tile.loaded() @ theta
 
         z = design.tiles().fill(np.empty((X.shape[0], *theta.shape[1:])), in_tile)
         return z if offset is None else z + offset

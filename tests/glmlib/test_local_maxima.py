@@ -9,8 +9,8 @@ from scipy import optimize, special
 
 import glmlib
 from glmlib.engine.design import Design
+from glmlib.engine.newton import modified_newton
 from glmlib.engine.objective import Objective
-from glmlib.engine.safeguards import modified_newton
 from glmlib.engine.unimodality import looks_unimodal
 from glmlib.model import get_model
 

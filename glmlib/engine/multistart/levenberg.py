@@ -13,6 +13,7 @@ from glmlib.arrays import Array, diagonal
 from glmlib.engine.blocks import row_slices
 from glmlib.engine.conditioning import solve_each
 from glmlib.engine.objective import Objective
+from glmlib.likelihood import vector_hessian
 
 # The entries of one working array, so that it stays in cache.
 _ENTRIES = 2**16
@@ -23,7 +24,7 @@ class BatchedLevenberg:
 
     def __init__(self, objective: Objective) -> None:
         self.objective, self.model, self.t = objective, objective.model, objective.t
-        self.X = objective.design.dense()
+        self.X = objective.X.dense()
         self.weights = np.ones(objective.rows) if objective.weights is None else objective.weights
         self.parts = objective.parts
         penalty = objective.penalty_rows()
@@ -108,10 +109,11 @@ class BatchedLevenberg:
             # The Dirichlet's curvature falls short of the expected one by the score.
             diagonal(curvatures)[:] += damping[:, None, None] * np.abs(scores)
             damped = weights[..., None, None] * curvatures
-        hessians = self.stiffness + likelihood.assemble_hessian(
-            lambda c: (self.X.T * c[:, None]) @ self.X, damped, self.parts > 1
-        )
+        hessians = self._grams(damped) if self.parts == 1 else vector_hessian(self._grams, damped)
         count, size = len(thetas), self.objective.size
         gradients = thetas.reshape(count, size) @ self.stiffness - pull.reshape(count, size)
-        step = solve_each(hessians, gradients)
+        step = solve_each(hessians + self.stiffness, gradients)
         return step.reshape(thetas.shape), np.vecdot(step, gradients)
+
+    def _grams(self, c: Array) -> Array:
+        return (self.X.T * c[:, None]) @ self.X

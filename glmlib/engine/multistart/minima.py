@@ -13,10 +13,10 @@ import numpy as np
 
 from glmlib.arrays import Array
 from glmlib.engine.conditioning import solve_each
+from glmlib.engine.dirichlet import runaway_z
 from glmlib.engine.multistart.levenberg import BatchedLevenberg
 from glmlib.engine.multistart.subsample import weighted_leverages
 from glmlib.engine.objective import Objective, row_losses
-from glmlib.engine.safeguards import runaway_z
 from glmlib.engine.starts import guess_z
 
 # A start need only be near a minimum. The descent from it must end there, to compare costs.
@@ -38,7 +38,7 @@ class Multistart:
         self.objective, self.null, self.copies = objective, null, copies
         self.solver, self.rng = BatchedLevenberg(objective), np.random.default_rng(0)
         self.ceiling = runaway_z(objective)
-        self.inverse_gram = np.linalg.pinv(objective.design.gram(None), hermitian=True)
+        self.inverse_gram = np.linalg.pinv(objective.X.gram(None), hermitian=True)
         self.null_losses = self.losses(null)
         self.minima: list[LocalMinimum] = []
         """The lowest first."""
@@ -104,7 +104,7 @@ class Multistart:
         They are mostly rows that `base` fits worst, or badly and with much leverage.
         Some are rows that it gains most from.
         """
-        rng, (rows, columns) = self.rng, self.objective.design.shape
+        rng, (rows, columns) = self.rng, self.objective.X.shape
         losses, place = self.losses(base), np.arange(columns)
         # Some starts keep to the very worst rows, and others range over all of them.
         focus = 0.5 + 2 * np.sqrt(rng.random((count, 1)))

@@ -11,8 +11,8 @@ import numpy as np
 from glmlib.arrays import Array
 from glmlib.engine.multistart.minima import LocalMinimum, Multistart
 from glmlib.engine.multistart.subsample import importance_sample
+from glmlib.engine.newton import Run, modified_newton
 from glmlib.engine.objective import Objective, Point, row_losses
-from glmlib.engine.safeguards import Run, lowest, modified_newton
 from glmlib.engine.starts import starting_points
 from glmlib.engine.unimodality import few_rows_compete, sum_of_largest
 from glmlib.errors import ConvergenceError
@@ -61,7 +61,7 @@ def _search(run: Run, labels: Labels) -> Run:
             return run
         minima = _within_sampling_error(search) if sampled else _tied_for_best(search)[:4]
         runs = [run, *(_refine(_feasible(null, minimum.theta), point) for minimum in minima)]
-        run = lowest(runs)
+        run = _lowest(runs)
         before, point = point.cost, run.end
         moved = point.cost < before - search.solver.resolution(before)
         if sampled:  # A new peak may rest on rows that the sample lacked.
@@ -73,6 +73,16 @@ def _search(run: Run, labels: Labels) -> Run:
         elif narrow_peaks or not (moved and few_rows_compete(point)):
             return run
     raise _many_peaks(null, labels)
+
+
+def _lowest(runs: list[Run]) -> Run:
+    """The run of least cost, with ties going to one that converged."""
+
+    def rank(run: Run) -> float:
+        cost = run.end.cost
+        return cost - 1e-9 * abs(cost) * run.converged
+
+    return min(runs, key=rank)
 
 
 def _refine(start: Point, known: Point) -> Run:
@@ -89,7 +99,7 @@ def _refine(start: Point, known: Point) -> Run:
 
 
 def _count_near_optimal(best: Point, costs: list[float]) -> int:
-    """How many clearly different costs, the best included, a few rows could bring null."""
+    """How many clearly different costs, the best included, a few rows could bring level."""
     within = sum_of_largest(row_losses(best), best.objective.columns)
     near = sorted(cost for cost in costs if cost <= best.cost + within)
     return 1 + int(np.sum(np.diff(near) > _TIE * within))
@@ -126,7 +136,7 @@ def _search_until_stable(search: Multistart, narrow_peaks: bool) -> bool:
     """Search until one minimum has long been the lowest, and was reached in several ways."""
     if not search.minima or (len(_near_optimal(search)) == 1 and not narrow_peaks):
         return True
-    rows, columns = search.objective.design.shape
+    rows, columns = search.objective.X.shape
     # The starts in a row that must find nothing lower. Narrow minima draw few of the starts.
     patience = columns * max(250, 12_000 // rows) if narrow_peaks else 100 + 30 * columns
     budget = min(_budget(search.objective), 4 * patience)

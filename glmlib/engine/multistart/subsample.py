@@ -40,7 +40,7 @@ def weighted_leverages(point: Point) -> Array:
     if point.theta.ndim == 1:
         scales = objective.by_row(lambda block: row_curvatures(block, block.z(point.theta), True))
         scales = np.nan_to_num(np.sqrt(scales / scales.max()), copy=False)
-    return row_leverages(objective.design, scales)
+    return row_leverages(objective.X, scales)
 
 
 def _chances(point: Point, size: int) -> Array:
@@ -50,7 +50,7 @@ def _chances(point: Point, size: int) -> Array:
     chances -= chances.min()
     chances *= share / (chances.sum() or 1.0)
     chances += share / objective.rows
-    chances += share / objective.columns * row_leverages(objective.design, objective.weights)
+    chances += share / objective.columns * row_leverages(objective.X, objective.weights)
     chances += share / objective.columns * weighted_leverages(point)
     # The rows at either end of z are the first to stop a curve from bending further.
     z = point.z if point.theta.ndim == 1 else point.z.sum(axis=1)
@@ -67,7 +67,7 @@ def _calibrate(sample: Objective, copies: Array, point: Point) -> Array:
     """
     scores = likelihood.score_rule(sample.model)(sample.t, sample.z(point.theta))
     scores = weigh(scores.reshape(sample.rows, -1), sample.weights)
-    by_row = (sample.design.X[:, :, None] * scores[:, None, :]).reshape(sample.rows, -1)
+    by_row = (sample.X.values[:, :, None] * scores[:, None, :]).reshape(sample.rows, -1)
     penalty = sample.penalty_rows()
     wanted = penalty.T @ (penalty @ point.theta.ravel()) - point.gradient.ravel()
     for _ in range(3):  # The clipping leaves a little to make up.

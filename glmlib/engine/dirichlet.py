@@ -20,14 +20,19 @@ _NEEDED = 2 / 3
 """The share of Σ|s| that must be positive."""
 
 
+def runaway_z(objective: Objective) -> float:
+    """The z beyond which a Dirichlet's α counts as infinite: its cost has few digits left."""
+    return np.log(1e11) if objective.model.family.response == "shares" else np.inf
+
+
 def runaway_rows(objective: Objective) -> tuple[Array, Array] | None:
     """Such a direction d, and the rows whose α it sends to infinity."""
     objective, merged = _merge_repeats(objective)
-    leverages = row_leverages(objective.design, objective.weights)
+    leverages = row_leverages(objective.X, objective.weights)
     # No row has more of Σ|s| than the largest leverage.
     if not objective.columns * leverages.max() > _NEEDED:
         return None
-    X = objective.design.dense()
+    X = objective.X.dense()
     weights = np.ones(len(X)) if objective.weights is None else objective.weights
     gaps = objective.t if objective.offset is None else objective.t - objective.offset
     log_ratios = gaps[:, 1:] - gaps[:, :1]
@@ -44,7 +49,7 @@ def _merge_repeats(objective: Objective) -> tuple[Objective, Array]:
     if not objective.small:
         return objective, np.arange(objective.rows)
     offset = [] if objective.offset is None else [objective.offset]
-    table = np.column_stack([objective.t, objective.design.dense(), *offset])
+    table = np.column_stack([objective.t, objective.X.dense(), *offset])
     _, first, merged = np.unique(table, axis=0, return_index=True, return_inverse=True)
     weights = np.bincount(merged.ravel(), objective.weights).astype(float)
     return replace(objective.take(first, dense=True), weights=weights), merged.ravel()

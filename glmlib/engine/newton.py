@@ -9,12 +9,14 @@ import numpy as np
 from glmlib import solvers
 from glmlib.arrays import Array
 from glmlib.engine.basis import Basis
-from glmlib.engine.conditioning import Inverse, by_cholesky, invert_hessian
+from glmlib.engine.conditioning import Inverse, invert_by_cholesky, invert_hessian
 from glmlib.engine.objective import CachedCost, Objective, Point
 from glmlib.likelihood import no_higher
 
 # The error left in z, in the units of `z_unit`.
 TOLERANCE = 1e-10
+# From a good start, a run that needs more steps than this has met some difficulty.
+USUAL_STEPS = 20
 # Where the cost is nearly flat, its quadratic model means nothing beyond a step of this size.
 _LONGEST_STEP = 30
 # A step that is halved 20 times has shrunk to a millionth. Five of those, and the run is stuck.
@@ -32,7 +34,7 @@ def largest_change(point: Point, step: Array) -> float:
         scale = unit + np.abs(z)
         if model.bounded:
             scale = np.minimum(scale, model.margin(z))
-        return np.abs(block.times(step) / scale).max()
+        return np.abs(block.X @ step / scale).max()
 
     return point.add_up(in_block, np.maximum)
 
@@ -59,6 +61,18 @@ class Run:
         return self.objective.at(self.theta)
 
 
+def minimise(J: "GuardedCost", max_steps: int = USUAL_STEPS) -> Run:
+    """Run the lecture's loop until J says that it has converged, or cannot go on."""
+    theta, steps, stalls = J.point.theta, 0, 0
+    for theta in islice(solvers.newton(J, J.point.theta, halving=True), max_steps):
+        steps += 1
+        stalls += J.halvings >= _STALL_HALVINGS
+        if J.converged or J.failed or stalls == _MOST_STALLS or theta is J.point.theta:
+            break
+    return Run(J.point.objective, theta, steps, J.converged, J.inverse, step_size=J.step_size)
+
+
+@dataclass(eq=False)
 class GuardedCost(CachedCost):
     """J for one run of `solvers.newton`: it reuses the Hessian, limits the step and stops.
 
@@ -67,46 +81,43 @@ class GuardedCost(CachedCost):
     definite, and with rounding, so it is only for data known not to be separated.
     """
 
-    def __init__(
-        self,
-        start: Point,
-        step_size: StepSize = largest_change,
-        inverse: Inverse | None = None,
-        tolerance: float = TOLERANCE,
-        modified: bool = False,
-    ) -> None:
-        super().__init__(start)
-        self.objective, self.step_size, self.inverse = start.objective, step_size, inverse
-        self.tolerance, self.modified = tolerance, modified
-        # Whether a new Hessian costs little more than an update of the last one.
-        self.cheap = self.objective.small and self.objective.rows * self.objective.size**2 < 1e6
-        self.size = self.decrement = np.inf  # of the last step
-        self.shrinkage = 0.0  # of the decrement over the last step, under the same Hessian
-        self.fresh = self.converged = self.failed = False
-        self.halvings = self.stalls = 0
+    step_size: StepSize = largest_change
+    inverse: Inverse | None = None
+    tolerance: float = TOLERANCE
+    modified: bool = False
 
-    def minimise(self, max_steps: int) -> Run:
-        theta, steps = self.point.theta, 0
-        for theta in islice(solvers.newton(self, self.point.theta, halving=True), max_steps):
-            steps += 1
-            self.stalls += self.halvings >= _STALL_HALVINGS
-            stuck = self.stalls == _MOST_STALLS or theta is self.point.theta
-            if self.converged or self.failed or stuck:
-                break
-        return Run(
-            self.objective, theta, steps, self.converged, self.inverse, step_size=self.step_size
-        )
+    # What the last step showed.
+    size: float = np.inf
+    decrement: float = np.inf
+    shrinkage: float = 0.0
+    """Of the decrement over the step, under the same Hessian."""
+    halvings: int = 0
+    hessian_is_new: bool = False
+    converged: bool = False
+    failed: bool = False
+
+    def __post_init__(self) -> None:
+        self.objective = objective = self.point.objective
+        # Whether a new Hessian costs little more than an update of the last one.
+        self.hessian_is_cheap = objective.small and objective.rows * objective.size**2 < 1e6
 
     def hessian(self, theta: Array) -> Inverse | None:
         """H, factorised. While the steps shrink fast, it is cheaper to update the last one."""
-        cheap = self.cheap
-        good_enough = 5e-3 if cheap else min(0.03 + self.objective.size / 600, 0.25)
-        self.fresh = self.inverse is None or self.modified or not self.shrinkage < good_enough
-        point, last = self.at(theta), self.point
-        if self.fresh:
-            self.inverse = (invert_hessian if self.modified else _plain_inverse)(point)
-        elif self.inverse and point is not last and not cheap and self.size <= _LONGEST_STEP:
-            self.inverse = self.inverse.updated(theta - last.theta, last.gradient, point.gradient)
+        objective, cheap = self.objective, self.hessian_is_cheap
+        good_enough = 5e-3 if cheap else min(0.03 + objective.size / 600, 0.25)
+        self.hessian_is_new = not self.inverse or self.modified or not self.shrinkage < good_enough
+        if self.modified:
+            self.inverse = invert_hessian(self.at(theta))
+        elif self.hessian_is_new:
+            self.inverse = invert_by_cholesky(objective.hessian(theta))
+            if not (self.inverse or objective.model.convex):  # Take a step of Fisher scoring.
+                information = objective.hessian(theta, expected=True)
+                self.inverse = invert_by_cholesky(information, exact=False)
+        elif self.inverse and not cheap and self.size <= _LONGEST_STEP:
+            point, last = self.at(theta), self.point
+            if point is not last:
+                move = theta - last.theta
+                self.inverse = self.inverse.updated(move, last.gradient, point.gradient)
         return self.inverse
 
     def solve(self, hessian: Inverse | None, gradient: Array) -> Array:
@@ -145,38 +156,20 @@ class GuardedCost(CachedCost):
             return False
         if self.objective.model.bounded and self.step_size is not largest_change:
             size = max(size, largest_change(self.point, step))
-        # With a fresh Hessian the error is squared; with an old one it shrinks as it last did.
+        # With a new Hessian the error is squared; with an old one it shrinks as it last did.
         # One that is not updated falls further behind at each step, so it needs a margin.
-        margin = 10 if self.cheap else 1
-        rate = 10 * size if self.fresh else margin * self.shrinkage or 1.0
+        margin = 10 if self.hessian_is_cheap else 1
+        rate = 10 * size if self.hessian_is_new else margin * self.shrinkage or 1.0
         return bool(size * rate <= self.tolerance)
 
 
-def runaway_z(objective: Objective) -> float:
-    """The z beyond which a Dirichlet's α counts as infinite: its cost has few digits left."""
-    return np.log(1e11) if objective.model.family.response == "shares" else np.inf
-
-
 def modified_newton(start: Point, max_steps: int = 300) -> Run:
-    return GuardedCost(start, modified=True).minimise(max_steps)
+    return minimise(GuardedCost(start, modified=True), max_steps)
 
 
-def lowest(runs: list[Run]) -> Run:
-    """The run of least cost, with ties going to one that converged."""
-
-    def rank(run: Run) -> float:
-        cost = run.end.cost
-        return cost - 1e-9 * abs(cost) * run.converged
-
-    return min(runs, key=rank)
-
-
-def _plain_inverse(point: Point) -> Inverse | None:
-    inverse = by_cholesky(point.hessian())
-    if (
-        inverse is None
-        and not point.objective.model.convex
-        and (inverse := by_cholesky(point.hessian(expected=True)))
-    ):
-        inverse.exact = False
-    return inverse
+def warm_start(start: Point, inverse: Inverse | None) -> Run | None:
+    """The peak near the answer to a similar problem, with that one's Hessian. None if it is far."""
+    if not start.possible:
+        return None
+    run = minimise(GuardedCost(start, inverse=inverse))
+    return run if run.converged else None

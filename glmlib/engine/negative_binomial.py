@@ -11,9 +11,9 @@ import numpy as np
 from scipy import special
 
 from glmlib.arrays import Array, weigh
-from glmlib.engine.maximum import maximise, warm_start
+from glmlib.engine.maximum import maximise
+from glmlib.engine.newton import Run, modified_newton, warm_start
 from glmlib.engine.objective import Objective, Point
-from glmlib.engine.safeguards import Run, modified_newton
 from glmlib.errors import BoundaryError, ConvergenceError
 from glmlib.families import Family
 from glmlib.labels import Labels
@@ -23,20 +23,20 @@ from glmlib.model import get_model, make_model
 _AS_GOOD_AS_INFINITE = 1e6
 
 
-def maximise_with_shape(objective: Objective, labels: Labels, intercept: bool) -> Run:
+def maximise_with_shape(objective: Objective, labels: Labels) -> Run:
     """The maximum over θ and k. The run's objective has the family with that k."""
     with_shape = objective.model.family.with_shape
     assert with_shape is not None
-    poisson = maximise(replace(objective, model=get_model("poisson")), labels, intercept)
+    poisson = maximise(replace(objective, model=get_model("poisson")), labels)
     counts = _Counts(poisson.objective)
-    peaks = [_climb(poisson, with_shape, counts, 1.0)]
+    peaks = [_local_maximum(poisson, with_shape, counts, 1.0)]
     # Large counts can favour one shape and small counts another. The moments follow the large.
     excess, squares = poisson.end.add_up(_excess_variance)
     found = peaks[0].objective.model.family.shape or np.inf
     if not excess > 0:
         peaks.append(poisson)
     elif abs(np.log(squares / excess / found)) > 2:
-        peaks.append(_climb(poisson, with_shape, counts, squares / excess))
+        peaks.append(_local_maximum(poisson, with_shape, counts, squares / excess))
     best = max(peaks, key=counts.log_likelihood) if len(peaks) > 1 else peaks[0]
     if best is poisson:
         error = BoundaryError(
@@ -68,7 +68,9 @@ class _Counts:
         return float(saturated) - run.end.cost
 
 
-def _climb(poisson: Run, with_shape: Callable[[float], Family], counts: _Counts, k: float) -> Run:
+def _local_maximum(
+    poisson: Run, with_shape: Callable[[float], Family], counts: _Counts, k: float
+) -> Run:
     """The peak uphill from k, or the Poisson's run if ℓ rises for ever."""
     log_k, low, high = np.log(k), -np.inf, np.inf
     theta, inverse, steps = poisson.theta, None, poisson.steps
@@ -117,7 +119,7 @@ def _terms_with_mean(k: float, block: Objective, z: Array) -> Array:
     if len(far := np.flatnonzero(u < -0.99)):  # Here 1 + u has lost its digits.
         logs[far] = np.log((block.t[far] + k) / total[far])
     first, second = weigh(logs - u, block.weights).sum(), weighted @ (u / (block.t + k))
-    return np.append([first, second], block.design.transposed_times(weighted * mu / total))
+    return np.append([first, second], block.X.T @ (weighted * mu / total))
 
 
 def _digamma_gap(x: Array) -> Array:
