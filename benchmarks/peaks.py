@@ -20,8 +20,12 @@ MODELS = [
     ("gaussian", "inverse"),
     ("gamma", "identity"),
     ("poisson", "inverse"),
+    ("inverse_gaussian", "identity"),
+    ("inverse_gaussian", "log"),
 ]
-GAUSSIAN_LOG, GAUSSIAN_INVERSE, GAMMA_IDENTITY, POISSON_INVERSE = range(4)
+# Wald is the other name of the inverse Gaussian.
+GAUSSIAN_LOG, GAUSSIAN_INVERSE, GAMMA_IDENTITY, POISSON_INVERSE, WALD_IDENTITY, WALD_LOG = range(6)
+POSITIVE_Z = (GAMMA_IDENTITY, POISSON_INVERSE, WALD_IDENTITY)
 KINDS = ["calm", "noisy", "unrelated", "outliers", "U-shaped", "mixture"]
 OUTCOMES = ["Highest", "Named error", "Lower peak"]
 
@@ -39,7 +43,7 @@ def simulate(model: int, kind: str, rng: np.random.Generator) -> tuple[Array, Ar
     if kind == "unrelated":
         mean = 5 * rng.lognormal(0, rng.choice([1, 2]), rows)
     elif kind == "outliers":
-        power = rng.choice([-2, 1]) if family == "gamma" else 1
+        power = rng.choice([-2, 1]) if family in ("gamma", "inverse_gaussian") else 1
         mean[rng.integers(0, rows, 3)] *= (rng.uniform(0.6, 4, 3) * np.sqrt(rows)) ** power
     elif kind == "U-shaped":
         mean = 5 * np.exp(rng.uniform(-5, 5) * (2 * s - rng.uniform(0.8, 1.2)) ** 2)
@@ -48,6 +52,8 @@ def simulate(model: int, kind: str, rng: np.random.Generator) -> tuple[Array, Ar
     noise = {"calm": 0.15, "noisy": rng.uniform(0.7, 1.5)}.get(kind, 0.3)
     if family == "gaussian" and kind in ("calm", "noisy"):
         return x, rng.normal(mean, noise * mean.mean())
+    if family == "inverse_gaussian":
+        return x, rng.wald(mean, np.median(mean) / noise**2)
     y = rng.gamma(noise**-2, mean * noise**2)
     return x, rng.poisson(y).astype(float) if family == "poisson" else y
 
@@ -61,8 +67,13 @@ def by_row(model: int, y: float, z: float) -> tuple[float, float, float, float]:
     if model == GAUSSIAN_INVERSE:
         h = 1 / z
         return (h - y) ** 2 / 2, (y - h) * h * h, h**3 * (3 * h - 2 * y), h**4
+    if model == WALD_LOG:
+        u = np.exp(-z)
+        return (y * u - 1) ** 2 / (2 * y), (1 - y * u) * u, (2 * y * u - 1) * u, u
     if z <= 0:
         return np.inf, 0.0, 0.0, 0.0
+    if model == WALD_IDENTITY:
+        return (y / z - 1) ** 2 / (2 * y), (z - y) / z**3, (3 * y - 2 * z) / z**4, 1 / z**3
     if model == GAMMA_IDENTITY:
         return y / z - np.log(y / z) - 1, (z - y) / z**2, (2 * y - z) / z**3, 1 / z**2
     loss = 1 / z - y + (y * np.log(y * z) if y > 0 else 0.0)
@@ -112,8 +123,8 @@ def judge(model: int, x: Array, y: Array, rng: np.random.Generator) -> float:
     X = np.column_stack([np.ones(len(y)), (x - x.mean(axis=0)) / x.std(axis=0)])
     (rows, columns), floor = X.shape, 1e-3 * np.abs(y).mean()
     mean = np.maximum(y, floor) if model == GAUSSIAN_LOG else np.where(y == 0, 0.3, y)
-    exact = [np.log(np.abs(mean)), 1 / mean, mean, 1 / mean][model]
-    appeal = [mean**2, mean**2, 1 / mean, mean][model]
+    exact = [np.log(np.abs(mean)), 1 / mean, mean, 1 / mean, mean, np.log(np.abs(mean))][model]
+    appeal = [mean**2, mean**2, 1 / mean, mean, 1 / mean, 1 / mean][model]
     appeal = 0.9 * appeal / appeal.sum() + 0.1 / rows
     lowest, whiten = np.inf, np.linalg.inv(X.T @ X / rows)
     for start in range(min(250_000 // (rows + 100), 2000)):
@@ -124,13 +135,16 @@ def judge(model: int, x: Array, y: Array, rng: np.random.Generator) -> float:
             z = X @ np.linalg.lstsq(X[chosen], exact[chosen])[0]
         else:
             z = X @ (whiten @ X[chosen[0]] + rng.choice([0, 0.3, 2]) * rng.normal(size=columns))
-            unit = 1 if model == GAUSSIAN_LOG else -abs(np.median(exact))
-            steepness = unit * np.exp(rng.uniform(-2, 4 if model < GAMMA_IDENTITY else 1))
+            unit = {GAUSSIAN_LOG: 1, WALD_LOG: -1}.get(model, -abs(np.median(exact)))
+            steepness = unit * np.exp(rng.uniform(-2, 1 if model in POSITIVE_Z else 4))
             z = exact[chosen[0]] + (z - z[chosen[0]]) / z.std() * steepness
         if model == GAUSSIAN_LOG:
             h = np.exp(z - z.max())
             z += np.log(max(h @ y / (h @ h), floor)) - z.max()
-        elif model >= GAMMA_IDENTITY and z.min() <= 0:
+        elif model == WALD_LOG:
+            u = np.exp(z.min() - z)
+            z += np.log(y @ u**2 / u.sum()) - z.min()
+        elif model in POSITIVE_Z and z.min() <= 0:
             z += exact[z.argmin()] - z.min()
         lowest = min(lowest, descend(model, X, y, z))
     return lowest
@@ -138,7 +152,8 @@ def judge(model: int, x: Array, y: Array, rng: np.random.Generator) -> float:
 
 @np.errstate(all="ignore")
 def run_case(seed: int) -> tuple[int, str, str, float]:
-    model, kind, rng = seed % 4, KINDS[seed // 4 % len(KINDS)], np.random.default_rng(seed)
+    model, kind = seed % len(MODELS), KINDS[seed // len(MODELS) % len(KINDS)]
+    rng = np.random.default_rng(seed)
     x, y = simulate(model, kind, rng)
     start = time.perf_counter()
     try:

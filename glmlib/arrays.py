@@ -23,3 +23,9 @@ def pick(array: Any, rows: slice | Array) -> Any:
 def weigh(rows: Array, weights: Array | None) -> Array:
     """Each entry along the first axis times its weight. No weights means weights of 1."""
     return rows if weights is None else (rows.T * weights).T
+
+
+def sum_of_largest(losses: Array, rows: int) -> float:
+    """The most that fitting so many more rows exactly could take off the cost."""
+    first = max(len(losses) - rows, 0)
+    return (np.partition(losses, first)[first:] - min(losses.min(), 0)).sum()

@@ -17,5 +17,6 @@ basis              a better basis for the columns, and their rank
 conditioning       inverting the Hessian
 compiled           SGD through numba
 negative_binomial  its shape
+inverse_gaussian   its own sign that a peak is the highest
 dirichlet          whether its likelihood grows for ever on a few rows
 """

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from glmlib import likelihood
-from glmlib.arrays import Array, diagonal, weigh
+from glmlib.arrays import Array, diagonal, sum_of_largest, weigh
 from glmlib.engine.conditioning import invert_by_cholesky
+from glmlib.engine.inverse_gaussian import no_higher_peak_in_reach
 from glmlib.engine.objective import Objective, Point, row_losses
 
 # In simulations, a peak that has a higher one scores about 1 or more. This leaves a margin.
@@ -20,15 +21,16 @@ _MOST_MISFIT = 0.6
 
 def looks_unimodal(point: Point) -> bool:
     """Whether the model fits, on so many rows that none of them can pull the curve far."""
-    objective = point.objective
-    if objective.model.link.power is None:  # The signs were only tested on these links.
+    objective, model = point.objective, point.objective.model
+    if model.link.power is None:  # The signs were only tested on these links.
         return False
-    if objective.model.family.least_squares:
+    if model.family.least_squares:
         # A quite different curve can do better only if this one leaves more than it explains.
         explained = objective.add_up(lambda block: _losses_at_zero(block).sum()) - point.cost
         if not point.cost < 0.7 * explained or few_rows_compete(point):
             return False
-    return _misfit(point) < _MOST_MISFIT
+    can_probe = model.family.reciprocal_least_squares and model.link.power == 0
+    return _misfit(point) < _MOST_MISFIT or (can_probe and no_higher_peak_in_reach(point))
 
 
 def _misfit(point: Point) -> float:
@@ -120,12 +122,6 @@ def few_rows_compete(point: Point) -> bool:
     ceiling = point.cost + sum_of_largest(row_losses(point), objective.columns)
     at_zero = objective.by_row(_losses_at_zero)
     return at_zero.sum() - sum_of_largest(at_zero, objective.columns) < ceiling
-
-
-def sum_of_largest(losses: Array, rows: int) -> float:
-    """The most that fitting so many more rows exactly could take off the cost."""
-    first = max(len(losses) - rows, 0)
-    return (np.partition(losses, first)[first:] - min(losses.min(), 0)).sum()
 
 
 def _losses_at_zero(block: Objective) -> Array:

@@ -108,6 +108,8 @@ class Family:
     """Whether y may be a count divided by its weight: the trials, or the exposure."""
     least_squares: bool = False
     """Whether the loss is ½(η − y)²."""
+    reciprocal_least_squares: bool = False
+    """Whether the loss is ½y(1/μ − 1/y)²."""
     saturated: bool = True
     """Whether one row alone has a best η, from which its deviance is measured."""
     quasi: bool = False

@@ -241,5 +241,6 @@ inverse_gaussian = Family(
     stable_loss=lambda y, eta: (y * np.sqrt(-2 * eta) - 1) ** 2 / (2 * y),
     stable_log_peak=lambda y, dispersion: -(np.log(2 * np.pi * dispersion) + 3 * np.log(y)) / 2,
     known_links=chains.INVERSE_GAUSSIAN,
+    reciprocal_least_squares=True,
     tails=_inverse_gaussian_tails,
 )

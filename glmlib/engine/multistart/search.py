@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from glmlib.arrays import Array
+from glmlib.arrays import Array, sum_of_largest
 from glmlib.engine.multistart.minima import LocalMinimum, Multistart
 from glmlib.engine.multistart.subsample import importance_sample
 from glmlib.engine.newton import Run, modified_newton
 from glmlib.engine.objective import Objective, Point, row_losses
 from glmlib.engine.starts import starting_points
-from glmlib.engine.unimodality import few_rows_compete, sum_of_largest
+from glmlib.engine.unimodality import few_rows_compete
 from glmlib.errors import ConvergenceError
 from glmlib.labels import Labels
 
