@@ -103,7 +103,7 @@ def guess_z(objective: Objective, trust: float = 0.8) -> ByRow:
     """z for a mean that is `trust` parts y itself, and for the rest the same in every row."""
     model = objective.model
     if model.family.response == "shares":
-        return _guess_log_alpha(objective, trust)
+        return _guess_for_shares(objective, trust)
     typical = objective.t.mean() if model.least_squares else typical_response(objective)
 
     def guess(block: Objective) -> Array:
@@ -115,12 +115,13 @@ def guess_z(objective: Objective, trust: float = 0.8) -> ByRow:
     return guess
 
 
-def _guess_log_alpha(objective: Objective, trust: float) -> ByRow:
+def _guess_for_shares(objective: Objective, trust: float) -> ByRow:
     """The mean shares, and a precision Σα from Var[yₖ] = μₖ(1 − μₖ) / (Σα + 1)."""
     y = np.exp(objective.t)
     mean = y.mean(axis=0)
     precision = np.clip((mean * (1 - mean)).sum() / y.var(axis=0).sum() - 1, 0.1, 1e4)
-    return lambda block: np.log(precision * (trust * np.exp(block.t) + (1 - trust) * mean))
+    link = np.log if objective.model.chain else np.asarray  # Under the canonical link, z is α.
+    return lambda block: link(precision * (trust * np.exp(block.t) + (1 - trust) * mean))
 
 
 def starting_points(objective: Objective, trusts: tuple[float, ...]) -> list[Point]:
@@ -145,7 +146,7 @@ def _any_valid_point(objective: Objective) -> Point:
 
     model = objective.model
     point = objective.at(np.zeros(objective.shape))
-    if model.bounded:
+    if model.bounded and not model.family.vector:
         X, (low, high) = objective.X.dense(), model.z_range
         unit = float(model.margin(guess_z(objective, 0.0)(objective)[0]))
         sides = [(sign, end) for sign, end in ((-1, low), (1, high)) if np.isfinite(end)]
