@@ -330,27 +330,34 @@ def _holds_labels(y: Any) -> bool:
 
 def _codes(given: Any, name: str, rule: str, rows: int, labels: Labels) -> tuple[Array, Array]:
     """Codes from 0, and the labels that occur: sorted, or in a categorical's own order."""
+
+    def present(values: Array) -> Array:
+        return _one_column(values, name, rows)[labels.present]
+
+    def renumbered(codes: Array, known: Array) -> tuple[Array, Array]:
+        labels.require(codes >= 0, np.broadcast_to(np.nan, len(codes)), name, rule)
+        occurs = np.bincount(codes, minlength=len(known)) > 0
+        return (codes, known) if occurs.all() else ((np.cumsum(occurs) - 1)[codes], known[occurs])
+
     if is_categorical(given):
         categorical = getattr(given, "array", given)
-        codes, known = categorical.codes, np.asarray(categorical.categories)
-    elif hasattr(given, "factorize"):  # pandas hashes, which is far faster than sorting.
+        return renumbered(present(categorical.codes), np.asarray(categorical.categories))
+    if hasattr(given, "factorize") and given.dtype != int:  # Hashing is far faster than sorting.
         codes, known = given.factorize()
-        known = np.asarray(known)
-    else:
-        codes, known = None, _one_column(as_array(given, name), name, rows)[labels.present]
-    if codes is not None:
-        codes = _one_column(codes, name, rows)[labels.present]
-        labels.require(codes >= 0, np.broadcast_to(np.nan, len(codes)), name, rule)
-        if not (occurs := np.bincount(codes, minlength=len(known)) > 0).all():
-            codes, known = (np.cumsum(occurs) - 1)[codes], known[occurs]
-        if is_categorical(given):
-            return codes, known
-    elif known.dtype.kind == "O":
-        labels.require(np.array([not is_missing(v) for v in known]), known, name, rule)
-    else:
-        labels.require(known == known, known, name, rule)
+        codes, known = renumbered(present(codes), np.asarray(known))
+        ranks, distinct = _ranks(known, name)
+        return ranks[codes], distinct
+    values = present(as_array(given, name))
+    if values.dtype == int and values.min() >= 0 and values.max() <= rows:
+        return renumbered(values, np.arange(values.max() + 1))
+    missing = [is_missing(v) for v in values] if values.dtype.kind == "O" else values != values
+    labels.require(~np.asarray(missing), values, name, rule)
+    return _ranks(values, name)
+
+
+def _ranks(values: Array, name: str) -> tuple[Array, Array]:
     try:
-        distinct, ranks = np.unique(known, return_inverse=True)
+        distinct, ranks = np.unique(values, return_inverse=True)
     except TypeError:
         raise ValueError(f"{name} mixes text and numbers. Use one kind of label.") from None
-    return ranks if codes is None else ranks[codes], distinct
+    return ranks, distinct

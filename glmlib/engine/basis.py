@@ -85,6 +85,9 @@ class Rebased(Design):
             return self.original.mapped(centre, matrix)
         return tiles.fill(np.empty(self.shape), lambda rows: self.take(rows).dense())
 
+    def by_columns(self) -> Array:
+        return self.dense()
+
     def gathered(self, rows: Array) -> Array:
         # The basis cancels few digits, so the centring can be part of the product.
         part = self.original.take(rows)

@@ -91,6 +91,10 @@ class Design:
             matrix[rows, self.ones :] = self.values[rows]
         return matrix
 
+    def by_columns(self) -> Array:
+        """The same, to be read only: no copy is made where the values already have that form."""
+        return self.dense() if self.ones or self.borrowed else self.values
+
     def require_finite(self, labels: Labels) -> None:
         """Raise DomainError on a NaN or an infinity, which also spoils its column's sum."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
@@ -10,7 +11,7 @@ import numpy as np
 from glmlib.arrays import Array, weigh
 from glmlib.engine.basis import Rebased
 from glmlib.engine.blocks import serial_blas
-from glmlib.engine.conditioning import invert_hessian
+from glmlib.engine.conditioning import Inverse, invert_hessian
 from glmlib.engine.design import Design, Matrix
 from glmlib.engine.newton import Run
 from glmlib.engine.objective import Point
@@ -73,15 +74,21 @@ class Solution:
         return self.point().z
 
     @on_demand
-    def root(self) -> Array:
-        """F, where FFᵀ is the inverse of the expected information at dispersion 1."""
-        return self.inverse_root(expected=True)
+    def inverse(self) -> Inverse:
+        """Of the expected information, at dispersion 1."""
+        return self.inverse_hessian(expected=True)
 
-    def inverse_root(self, expected: bool) -> Array:
+    @property
+    def root(self) -> Array:
+        """F, where FFᵀ is that inverse."""
+        return self.inverse.root
+
+    def inverse_hessian(self, expected: bool) -> Inverse:
+        """Its root is NaN where rounding hides it."""
         if self.model.least_squares and self.run.inverse:
-            return self.run.inverse.root
+            return self.run.inverse
         inverse = invert_hessian(self.point(), expected)
-        return inverse.root if inverse.exact else np.full_like(inverse.root, np.nan)
+        return inverse if inverse.exact else replace(inverse, root=np.nan * inverse.root)
 
     def by_tile(self, term: Callable[[Design], Array], shape: tuple[int, ...]) -> Array:
         """term(X), which has this shape for each row, joined over small blocks of rows."""
