@@ -3,57 +3,58 @@
 Each trial value is held fixed while the other coefficients are fitted again.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
+from glmlib import solvers
 from glmlib.arrays import Array
-from glmlib.engine.conditioning import Inverse
+from glmlib.engine.conditioning import Inverse, invert_by_cholesky
 from glmlib.engine.design import Design
 from glmlib.engine.maximum import maximise
 from glmlib.engine.newton import modified_newton, warm_start
-from glmlib.engine.objective import Objective
+from glmlib.engine.objective import CachedCost, Objective
 from glmlib.engine.starts import starting_points
-from glmlib.errors import BoundaryError, DomainError
+from glmlib.errors import BoundaryError, ConvergenceError, DomainError
 from glmlib.inference.solution import Solution
+from glmlib.likelihood import no_higher
 
 # If the deviance has not risen enough this many Wald intervals away, it never does.
 _FARTHEST = 2**20
 
 
+Profile = Callable[[float], float]
+"""From a coefficient's distance from its estimate, in standard errors, to the lowest cost there."""
+
+
 def margins(solution: Solution, rise: float) -> Array:
     """How far each coefficient can go down, and up, before the deviance has risen by `rise`."""
-    root, size = solution.root, len(solution.theta)
-    spread = solution.restore(root)
+    spread = solution.restore(solution.root)
     errors = np.hypot.reduce(np.abs(spread), axis=1)
-    if not (np.isfinite(errors).all() and 0 < rise < np.inf):
-        return np.outer([-1, 1], errors * np.sqrt(rise))
-    # On these columns the information is the identity, and stays so under a rotation.
-    X = solution.point().objective.X @ root
-    ends = np.empty((2, size))
-    for j, direction in enumerate(spread / errors[:, None]):
-        others = np.linalg.qr(direction[:, None], mode="complete")[0][:, 1:]
-        rest = replace(solution.objective, X=Design((others.T @ X.T).T, False), intercept=False)
-        ends[:, j] = [side * _end(solution, rest, side * (X @ direction), rise) for side in (-1, 1)]
-    return ends * errors
+    ends = np.outer([-1, 1], np.full(len(errors), np.sqrt(rise)))
+    if np.isfinite(errors).all() and 0 < rise < np.inf:
+        make = _vector_profile if solution.model.family.vector else _scalar_profile
+        lowest = solution.point().cost
+        # In the coordinates of `root` the information is the identity, and stays so when rotated.
+        for j, direction in enumerate(spread / errors[:, None]):
+            others = solution.root @ np.linalg.qr(direction[:, None], mode="complete")[0][:, 1:]
+            for end, side in zip(ends, (-1, 1), strict=True):
+                profile = make(solution, side * solution.root @ direction, others)
+                end[j] = side * _end(profile, lowest, np.sqrt(rise))
+    return (ends * errors).reshape(2, *solution.theta.shape)
 
 
-def _end(solution: Solution, rest: Objective, along: Array, rise: float) -> float:
-    """The s at which z + s·along, with the rest fitted again, has that much more deviance."""
+def _end(profile: Profile, lowest: float, wald: float) -> float:
+    """The distance at which the deviance has risen by wald²."""
     from scipy.optimize import brentq
-
-    lowest = replace(rest, offset=solution.z).at(np.zeros(rest.shape)).cost
-    wald, theta = np.sqrt(rise), np.zeros(rest.shape)
 
     @cache
     def excess(s: float) -> float:
         """In the root of the deviance, which is nearly linear in s."""
-        nonlocal theta
-        if s == 0:
-            return -wald
-        theta, cost = _refit(solution, replace(rest, offset=solution.z + s * along), theta)
-        return min(np.sqrt(2 * max(cost - lowest, 0)), 10 * wald) - wald
+        return min(np.sqrt(2 * max(profile(s) - lowest, 0)), 10 * wald) - wald if s else -wald
 
     near, far = 0.0, wald
     while excess(far) < 0:
@@ -61,6 +62,22 @@ def _end(solution: Solution, rest: Objective, along: Array, rise: float) -> floa
             return np.inf
         near, far = far, 2 * far
     return brentq(excess, near, far, xtol=1e-8 * wald)
+
+
+def _scalar_profile(solution: Solution, along: Array, others: Array) -> Profile:
+    """The fixed coefficient becomes an offset, and the rest is a model like any other."""
+    X, theta = solution.objective.X, np.zeros(others.shape[1])
+    rest, z_along = (
+        replace(solution.objective, X=Design(X @ others, False), intercept=False),
+        X @ along,
+    )
+
+    def profile(s: float) -> float:
+        nonlocal theta
+        theta, cost = _refit(solution, replace(rest, offset=solution.z + s * z_along), theta)
+        return cost
+
+    return profile
 
 
 def _refit(solution: Solution, objective: Objective, start: Array) -> tuple[Array, float]:
@@ -82,3 +99,48 @@ def _refit(solution: Solution, objective: Objective, start: Array) -> tuple[Arra
         return start, objective.at(edge.theta).cost
     except DomainError:  # No θ with this coefficient gives every row a possible mean.
         return start, np.inf
+
+
+def _vector_profile(solution: Solution, along: Array, others: Array) -> Profile:
+    """One entry of θ is not a whole column of X, so here the steps themselves leave it alone."""
+
+    def profile(s: float) -> float:
+        start = solution.theta + s * along.reshape(solution.theta.shape)
+        if not others.size:
+            return solution.objective(start)
+        J = _RestrictedCost(solution.objective.at(start), others)
+        for theta in islice(solvers.newton(J, start, halving=True), 100):
+            if J.promised_fall < 1e-12:
+                return J.at(theta).cost
+        raise _unsettled()
+
+    return profile
+
+
+@dataclass(eq=False)
+class _RestrictedCost(CachedCost):
+    """J for `solvers.newton`, where θ may move only along the columns of `free`."""
+
+    free: Array
+    promised_fall: float = np.inf
+
+    def hessian(self, theta: Array) -> Inverse | None:
+        point, free = self.at(theta), self.free
+        inverse = invert_by_cholesky(free.T @ point.hessian() @ free)
+        return inverse or invert_by_cholesky(free.T @ point.hessian(expected=True) @ free)
+
+    def solve(self, hessian: Inverse | None, gradient: Array) -> Array:
+        if hessian is None or not self.point.cost < np.inf:
+            raise _unsettled()
+        step = self.free @ hessian.solve(gradient.ravel() @ self.free)
+        self.promised_fall = step @ gradient.ravel() / 2
+        return step.reshape(gradient.shape)
+
+    def falls(self, theta: Array, trial: Array) -> bool:
+        return no_higher(self.at(trial).cost, self.point.cost)
+
+
+def _unsettled() -> ConvergenceError:
+    return ConvergenceError(
+        'The other coefficients could not be fitted again for the profile. Use method="wald".'
+    )

@@ -177,7 +177,8 @@ class Fit:
         scaled = kind in ("deviance", "pearson")
         if standardised and (self.family.vector or not scaled):
             raise ValueError(
-                "Only the deviance and Pearson residuals of a single response are standardised."
+                "Only the deviance and Pearson residuals of a single response are standardised. "
+                "Leave out standardised=True."
             )
         residuals = kinds[kind](solution)
         if standardised:
@@ -203,7 +204,8 @@ class Fit:
         solution, data = self._solution, self._solution.data
         if self.family.vector:
             raise ValueError(
-                f"plot needs one residual for each row. A {self.family.name} has several."
+                f"plot needs one residual for each row, but a {self.family.name} has several. Draw "
+                'residuals("pearson") against fitted, one column at a time, and see cooks_distance.'
             )
         if diagnostics.why_no_quantiles(solution):
             name, residuals = "Standardised deviance residual", self.residuals(standardised=True)
@@ -251,8 +253,6 @@ class Fit:
         if method != "profile":
             raise ValueError(f"Unknown method {method!r}. Choose from: wald, profile.")
         self._require_plain_maximum("A profile interval")
-        if self.family.vector:
-            raise ValueError(f'The {self.family.name} family has only method="wald".')
         rise = quantile**2 * self.dispersion
         return Interval(*self.theta + profile.margins(self._solution, rise))
 

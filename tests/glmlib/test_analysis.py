@@ -241,6 +241,31 @@ def test_profile_intervals_against_refits_by_statsmodels(family, theirs, y):
             assert side * (end - fit.theta[j]) > 0
 
 
+@pytest.mark.parametrize("family", ["multinomial", "dirichlet"])
+@pytest.mark.parametrize("origin", [0, 1e6])  # the fast path, and the fallback
+def test_profile_intervals_of_a_vector_family_against_refits_by_scipy(family, origin):
+    shares = np.random.default_rng(0).dirichlet([2, 3, 4], 25)
+    x, y = X[:25, 0], COUNTS[:25] % 3 if family == "multinomial" else shares
+    fit = glmlib.fit(x, y, family)
+    interval = glmlib.fit(x + origin, y, family).confidence_interval(0.9, "profile")
+
+    def cost(rest, slope):
+        return glmlib.cost(np.append(rest, slope).reshape(2, -1), X1[:25, :2], y, family)
+
+    for end in np.array(interval)[:, -1, -1]:
+        lowest = optimize.minimize(cost, fit.theta.ravel()[:-1], end).fun
+        assert_allclose(2 * lowest - fit.deviance, stats.chi2.ppf(0.9, 1), rtol=1e-6)
+    assert (interval.lower[1] < fit.theta[1]).all() and (fit.theta[1] < interval.upper[1]).all()
+
+
+def test_a_vector_family_says_what_to_use_in_place_of_the_plot():
+    fit = glmlib.fit(X, COUNTS % 3, "multinomial")
+    with pytest.raises(ValueError, match="one column at a time"):
+        fit.plot()
+    with pytest.raises(ValueError, match="single response"):
+        fit.residuals("pearson", standardised=True)
+
+
 def test_profile_intervals_of_the_gaussian_are_exact():
     fit = glmlib.fit(X + 1e6, POSITIVE, weights=YEARS)
     assert_allclose(fit.confidence_interval(method="profile"), fit.confidence_interval())
