@@ -251,8 +251,12 @@ def test_l2_balances_the_gradient_and_spares_the_intercept(family, link):
 
 
 @over(MODELS)
-def test_many_rows_take_the_blocked_path_to_the_same_maximum(family, link):
-    X, y, weights, offset = data(family, link, rows=140_000)
+def test_many_rows_take_the_blocked_path_to_the_same_maximum(family, link, monkeypatch):
+    rows = 140_000
+    if link not in ("logit", "softmax"):  # Small blocks take the same path, but on one thread.
+        rows = 10_000
+        monkeypatch.setattr("glmlib.engine.design.BLOCK_ENTRIES", 2**14)
+    X, y, weights, offset = data(family, link, rows)
     fit = glmlib.fit(X, y, family, link, weights, offset)
     arguments = (fit.theta, with_ones(X), y, family, link, weights, offset)
     inverse = np.linalg.inv(glmlib.hessian(*arguments, expected=True))

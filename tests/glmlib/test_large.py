@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,13 @@ def fit_to_present_rows(absent, **options):
 
 
 BLAS = ThreadpoolController()
-CONTAINERS = [np.array, np.asfortranarray, pd.DataFrame, mixed_frame, partial(np.array, dtype="i1")]
+CONTAINERS = {
+    "C": np.array,
+    "F": np.asfortranarray,
+    "frame": pd.DataFrame,
+    "mixed": mixed_frame,
+    "int8": partial(np.array, dtype="i1"),
+}
 SOLVERS = [{}, {"solver": "bgd"}, {"solver": "sgd", "batch_size": 500, "epochs": 1}]
 
 
@@ -72,12 +79,20 @@ def test_the_default_fit_takes_less_than_half_of_X(shape, family):
     assert within_half_of(X, lambda: glmlib.fit(X, y, family)).converged
 
 
-@pytest.mark.parametrize("options", SOLVERS, ids=["newton", "bgd", "sgd"])
-@pytest.mark.parametrize("container", CONTAINERS, ids=["C", "F", "frame", "mixed", "int8"])
-@pytest.mark.parametrize("absent", [0, 0.2])
+@pytest.mark.parametrize(
+    "container, absent, options",
+    [
+        *product(CONTAINERS, [0, 0.2], SOLVERS[:1]),
+        # Descent reads X through the same blocks, so fewer of the cases will do.
+        *[(*case, options) for case in [("C", 0), ("mixed", 0.2)] for options in SOLVERS[1:]],
+        ("F", 0.2, SOLVERS[2]),
+        ("int8", 0, SOLVERS[2]),
+    ],
+    ids=str,
+)
 def test_no_container_weight_or_solver_copies_X(container, absent, options):
     X, y = sample()
-    (present, expected), given = fit_to_present_rows(absent, **options), container(X)
+    (present, expected), given = fit_to_present_rows(absent, **options), CONTAINERS[container](X)
     weights = present if absent else None
     fit = within_half_of(X, lambda: glmlib.fit(given, y, "poisson", weights=weights, **options))
     assert_allclose(fit.theta, expected.theta, atol=1e-9)

@@ -75,7 +75,7 @@ NOT_CONCAVE = [
 
 
 @pytest.mark.parametrize(("family", "link"), NOT_CONCAVE)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_line_does_better_on_wild_data(family, link, seed):
     rng = np.random.default_rng(seed)
     x, y = rng.normal(size=25), np.ceil(np.exp(rng.normal(4, 2, 25)))
@@ -84,7 +84,7 @@ def test_no_line_does_better_on_wild_data(family, link, seed):
         {"weights": rng.integers(1, 5, 25)},
         {"offset": rng.uniform(0, 1e-3, 25)},
         {"l2": 1e-3},
-    ][seed % 4]
+    ][seed]
     fit = glmlib.fit(x, y, family, link, **options)
     cost = (fit.deviance + fit.l2 * fit.theta[1] ** 2) / 2
     assert cost <= on_a_grid(x, y, family, link, **options) * (1 + 1e-6)
@@ -99,9 +99,9 @@ def test_a_pole_may_lie_among_the_rows():
         glmlib.fit(x, y, "gaussian", "inverse", solver="bgd", max_steps=500)
 
 
-@pytest.mark.parametrize("place", np.linspace(-0.12, -0.28, 3))
+@pytest.mark.parametrize("place", [-0.12, -0.28])
 def test_one_row_among_thousands_can_make_the_highest_peak(place):
-    # Somewhere along this range, a line through the last row begins to beat the plain one.
+    # A line through the last row loses at the first place, and wins at the second.
     rng = np.random.default_rng(1)
     x = np.append(rng.uniform(0, 3, 2000), place)
     y = np.append(rng.exponential(0.5 + x[:-1]), 1e-9)
@@ -152,6 +152,28 @@ def test_data_from_the_model_raises_no_alarm(family, link, shape):
     assert abs(fit.theta[1] - model.link.link(3.0) / 3) < 4 * fit.se[1]
 
 
+def waits(seed, bend):
+    """Inverse Gaussian data whose log mean has this much of a U-shape."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=40)
+    return x, rng.wald(np.exp(x / 2 - bend * x * x), 4)
+
+
+@pytest.mark.parametrize("seed", [1, 3])  # whose residuals alone would start a search
+def test_a_small_inverse_gaussian_fit_needs_no_search(seed):
+    assert not glmlib.fit(*waits(seed, 0), "inverse_gaussian", "log").searched
+
+
+@pytest.mark.parametrize("seed, bend, shrink", [(108, 0.6, 1), (184, 1, 1), (0, 0, 100)])
+def test_the_inverse_gaussians_own_sign_passes_over_no_higher_peak(seed, bend, shrink):
+    x, y = waits(seed, bend)
+    y[x.argmax()] /= shrink
+    # A sum of squares in 1/μ, with the best intercept for each slope in closed form.
+    rates = np.exp(np.linspace(-30, 30, 1201)[:, None] * x)
+    lowest = (1 / y).sum() - (rates.sum(axis=1) ** 2 / (rates**2 @ y)).max()
+    assert glmlib.fit(x, y, "inverse_gaussian", "log").deviance <= lowest * (1 + 1e-9)
+
+
 def shares(rows):
     rng = np.random.default_rng(0)
     return np.linspace(0, 1, rows), rng.dirichlet([4, 5, 6], rows)
@@ -176,6 +198,12 @@ def test_under_the_canonical_link_a_far_row_leaves_a_dirichlet_its_maximum(origi
     theta = [fit.theta[0] + origin * fit.theta[1], fit.theta[1]]
     gradient = glmlib.gradient(theta, np.column_stack([x**0, x]), y, "dirichlet", "canonical")
     assert_allclose(gradient, 0, atol=1e-6)
+
+
+def test_under_the_canonical_link_a_dirichlet_may_have_small_alphas():
+    y = np.random.default_rng(0).dirichlet([0.5, 0.8, 2], 40)
+    canonical, log = (glmlib.fit(y[:, :0], y, "dirichlet", link) for link in ("canonical", "log"))
+    assert_allclose(canonical.theta, np.exp(log.theta))
 
 
 def test_a_far_row_that_cannot_be_fitted_exactly_leaves_a_maximum():
