@@ -64,7 +64,7 @@ def graded_class(folder: Path, prefix: str) -> tuple[Course, str, list[Item]]:
 def enlarge(course: Course, name: str, written: list[Item], size: int) -> None:
     """Copies of the graded results, each with written answers of its own."""
     with open_gradebook(course) as gradebook:
-        graded, work = list(results.records(gradebook, name)), results.work(gradebook, name)
+        graded, work = list(results.records(gradebook, name)), dict(results.work(gradebook, name))
         recorder = results.Recorder(gradebook, name)
         for number in range(len(graded), size):
             original, student = SEED.choice(graded), f"s{number:04}"

@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
         print(f"Left out until `glmcourse grade {name}` has run: {some(ungraded)}.")
     path, found = leads.write(course, standings)
     for lead in found[:_MOST_PRINTED]:
-        print(f"{some(lead.students)}: {lead.evidence}")
+        print(f"{some(lead.students)}: {lead.summary}")
     compared = count(len(standings.submissions()), "submission")
     if found:
         print(f"{count(len(found), 'lead')} among {compared}. See the work side by side in {path}.")

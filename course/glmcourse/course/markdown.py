@@ -61,10 +61,13 @@ def render(text: str, attachments: Attachments | None = None) -> Markup:
     """What is not Markdown, maths or a harmless tag stays visible as text."""
     if len(text) > MOST_CHARACTERS:
         pictures = (_picture(name, bundle) for name, bundle in (attachments or {}).items())
-        page = f"<pre>{html.escape(text)}</pre>{''.join(pictures)}"
-    else:
-        page = str((_parser(attachments) if attachments else _WITHOUT_PICTURES)(text))
-    return clean(page)
+        return clean(f"<pre>{html.escape(text)}</pre>{''.join(pictures)}")
+    return clean(str(_parser(attachments)(text))) if attachments else _without_pictures(text)
+
+
+@functools.lru_cache(maxsize=500)  # a rubric gives many students the same comment
+def _without_pictures(text: str) -> Markup:
+    return clean(str(_WITHOUT_PICTURES(text)))
 
 
 def clean(page: str) -> Markup:

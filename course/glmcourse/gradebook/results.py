@@ -1,6 +1,8 @@
 """Record and read back the results of grading."""
 
 import datetime
+import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -69,12 +71,18 @@ def auto_scores(gradebook: api.Gradebook, assignment: str) -> dict[str, dict[str
 
 def work(
     gradebook: api.Gradebook, assignment: str, **only: str
-) -> dict[str, dict[str, list[Passage]]]:
-    """By student, `Result.work` as last graded. `only` picks a `student`, a `cell`, or both."""
-    found: dict[str, dict[str, list[Passage]]] = {}
-    for row in gradebook.db.execute(sa.select(WORK).filter_by(assignment=assignment, **only)):
-        found.setdefault(row.student, {})[row.cell] = [Passage(**one) for one in row.passages]
-    return found
+) -> Iterator[tuple[str, dict[str, list[Passage]]]]:
+    """Each student and their `Result.work`. `only` picks a `student`, a `cell`, or both."""
+    values = {"assignment": assignment, **only}
+    rows = gradebook.db.connection().execute(_work_query(*values), values)
+    for student, own in itertools.groupby(rows, key=lambda row: row.student):
+        yield student, {cell: [Passage(**one) for one in passages] for _, cell, passages in own}
+
+
+@functools.cache  # building it takes longer than running it for one student
+def _work_query(*columns: str) -> sa.Select[Any]:
+    query = sa.select(WORK.c.student, WORK.c.cell, WORK.c.passages).order_by(WORK.c.student)
+    return query.filter_by(**{name: sa.bindparam(name) for name in columns})
 
 
 class Recorder:

@@ -79,6 +79,15 @@ class Standing:
         return self.status in ("graded", "needs_manual")
 
     @property
+    def has_result(self) -> bool:
+        """A score, or the reason why the work is unreadable."""
+        return self.status not in ("missing", "ungraded")
+
+    @property
+    def filed_under(self) -> str:
+        return self.holder or self.student
+
+    @property
     def earned(self) -> float:
         return sum(mark.score for mark in self.marks)
 

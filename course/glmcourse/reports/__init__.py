@@ -1,11 +1,12 @@
 """Self-contained HTML pages. Whatever a student, a TA or a roster wrote is shown as text."""
 
 import functools
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
-from glmcourse.course import clock, markdown, words
+from glmcourse.course import clock, files, markdown, words
 from glmkit.notes import markup
 
 
@@ -27,3 +28,10 @@ def template(name: str) -> jinja2.Template:
         "with_code": lambda text: Markup(markup(text)),
     }
     return environment.get_template(name)
+
+
+def write_page(path: Path, page: str) -> None:
+    """Most pages are the same from one run to the next, and replacing a file waits for the disk."""
+    content = page.encode(errors="replace")
+    if not (path.is_file() and path.read_bytes() == content):
+        files.write(path, content)

@@ -38,7 +38,7 @@ class Category(NamedTuple):
 def categories(standings: Standings, called_late: set[str]) -> list[Category]:
     found: dict[str, list[tuple[Standing, str]]] = defaultdict(list)
     for s in standings.students:
-        for title, text in _particulars(s, (s.holder or s.student) in called_late).items():
+        for title, text in _particulars(s, s.filed_under in called_late).items():
             if text:
                 found[title].append((s, text))
     found["Low score"].sort(key=lambda entry: entry[0].earned)

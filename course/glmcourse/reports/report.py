@@ -14,7 +14,6 @@ from nbgrader import api
 
 from glmcourse import reports
 from glmcourse.assignment.outline import Item
-from glmcourse.course import files
 from glmcourse.course.clock import Clock
 from glmcourse.course.folder import Course
 from glmcourse.gradebook.database import open_gradebook
@@ -99,7 +98,7 @@ def write(course: Course, standings: Standings) -> Path:
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    files.write(path, page.encode(errors="replace"))
+    reports.write_page(path, page)
     return path
 
 
@@ -112,17 +111,17 @@ def _write_student(
     clock: Clock,
 ) -> dict[str, str]:
     """Links to their pages. The feedback is a copy, since writing feedback/ is handing it back."""
-    name, author = standings.assignment, s.holder or s.student
+    name, author = standings.assignment, s.filed_under
     folder, pages = top / name / s.student, {}
     if s.status != "missing":
         found = work.sections(course, name, author) if s.scored else []
         handed_in = _link(course.submitted(author, name), folder)
         pages["work"] = work.page(found, f"{s.student} {s.name}", s, handed_in)
-    if s.status not in ("missing", "ungraded"):
+    if s.has_result:
         pages["feedback"] = feedback.page(gradebook, standings, s, clock)
     for kind in ("work", "feedback"):
         if kind in pages:
-            files.write(folder / f"{kind}.html", pages[kind].encode(errors="replace"))
+            reports.write_page(folder / f"{kind}.html", pages[kind])
         else:
             (folder / f"{kind}.html").unlink(missing_ok=True)
     return {kind: _link(folder / f"{kind}.html", top) for kind in pages}

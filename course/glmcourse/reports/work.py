@@ -1,12 +1,13 @@
 """A student's own cells, with their outputs and verdicts, as staff see them."""
 
+import functools
 import itertools
 import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from nbgrader import api
 
 from glmcourse import reports
@@ -36,24 +37,30 @@ def sections(course: Course, assignment: str, student: str) -> list[Section]:
     for path in paths:
         try:
             notebook = json.loads((course.autograded(student, assignment) / path.name).read_bytes())
+            titles = _titles(path.read_bytes())
         except (OSError, ValueError):
             continue
-        prefix, titles = notebooks.id_prefix(path.stem, len(paths)), notebooks.titles(notebook)
+        prefix = notebooks.id_prefix(path.stem, len(paths))
         found.append(Section("", f"{prefix}Before the first answer", []))
         for cell in notebook["cells"]:
             if notebooks.is_solution(cell) or notebooks.is_manual(cell):
                 name = notebooks.grade_id(cell)
-                found.append(Section(prefix + name, prefix + titles[name], []))
+                found.append(Section(prefix + name, prefix + titles.get(name, name), []))
             if notebooks.is_solution(cell) or notebooks.is_test(cell) or _added(cell):
                 found[-1].cells.append(cell)
     return [section for section in found if section.name or section.cells]
+
+
+@functools.lru_cache(maxsize=8)
+def _titles(solution: bytes) -> dict[str, str]:
+    return notebooks.titles(json.loads(solution))
 
 
 def passages(
     course: Course, gradebook: api.Gradebook, assignment: str, student: str, **only: str
 ) -> dict[str, list[Passage]]:
     """By answer, what the student wrote. `only` may pick a `cell`."""
-    if stored := results.work(gradebook, assignment, student=student, **only):
+    if stored := dict(results.work(gradebook, assignment, student=student, **only)):
         return stored[student]
     # Plain nbgrader, and our releases before 1.2, left it only in the notebook.
     return {
@@ -109,7 +116,7 @@ def _passage(cell: Cell) -> Passage:
 
 
 def _pre(style: str, text: str) -> Markup:
-    return Markup('<pre class="{}">{}</pre>').format(style, text)
+    return Markup(f'<pre class="{style}">{escape(text)}</pre>')
 
 
 def _added(cell: Cell) -> bool:

@@ -3,14 +3,15 @@
 import functools
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from glmcourse.assignment.outline import Item
 from glmcourse.course import notebooks
 from glmcourse.course.folder import Course
+from glmcourse.course.result import Passage
 from glmcourse.course.words import count
-from glmcourse.gradebook import participants
+from glmcourse.gradebook import participants, results
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.grading.standing import Standing, Standings
 from glmcourse.reports import work
@@ -38,21 +39,17 @@ class Evidence(NamedTuple):
 
 class Comparison:
     def __init__(self, course: Course, standings: Standings) -> None:
-        self._standings: list[Standing] = standings.submissions()
+        self._standings = standings.submissions()
         self._students = [standing.student for standing in self._standings]
         self.items = {item.name: item for item in standings.items}
-        self.texts: dict[str, dict[str, str]] = {}
-        """By student, and then by answer."""
         name = standings.assignment
         with open_gradebook(course) as gradebook:
             known = participants.read(gradebook, name)
             self._groups = {student: each.group_name for student, each in known.items()}
-            for student in self._students:
-                written = work.passages(course, gradebook, name, student)
-                self.texts[student] = {
-                    item: "\n\n".join(passage.text for passage in written.get(item, ()))
-                    for item in self.items
-                }
+            self.texts = {s: self._as_text(own) for s, own in results.work(gradebook, name)}
+            """By student, and then by answer."""
+            for student in set(self._students) - self.texts.keys():
+                self.texts[student] = self._as_text(work.passages(course, gradebook, name, student))
         self.texts[SOLUTIONS] = {name: item.model_answer for name, item in self.items.items()}
 
         cells = [
@@ -65,7 +62,7 @@ class Comparison:
         self._written = [item for item in standings.items if not _is_code(item)]
         self._coded = [item for item in standings.items if _is_code(item)]
 
-    def matches(self) -> list[Evidence]:
+    def evidence(self) -> list[Evidence]:
         kinds = self._prose, self._comments, self._code, self._mistakes, self._solutions
         return [
             found
@@ -80,7 +77,7 @@ class Comparison:
             own = self._own(phrases.PROSE, [item], phrases.PROSE.phrases(self._given))
             for pair in overlap.pairs(own, _LEAST_WORDS, 0.6, whole=False, merge_copies=True):
                 what = f"nearly the same words in “{item.title}”"
-                yield self._match(pair, what, [item.name], phrases.PROSE)
+                yield self._of_pair(pair, what, [item.name], phrases.PROSE)
 
     def _comments(self) -> Iterator[Evidence]:
         # Commented-out code and a copy of the task's words are no evidence.
@@ -88,7 +85,7 @@ class Comparison:
         own = self._own(phrases.COMMENTS, self._coded, usual)
         for pair in overlap.pairs(own, _LEAST_WORDS, 0.7, whole=False, merge_copies=True):
             places = self._places(phrases.COMMENTS, pair, own, 1)
-            yield self._match(pair, "the same comments in their code", places, phrases.COMMENTS)
+            yield self._of_pair(pair, "the same comments in their code", places, phrases.COMMENTS)
 
     def _code(self) -> Iterator[Evidence]:
         own = self._own(phrases.STRUCTURE, self._coded, self._usual(phrases.STRUCTURE))
@@ -97,7 +94,7 @@ class Comparison:
             if len(places := self._places(phrases.STRUCTURE, pair, own, 8)) >= _LEAST_EXERCISES:
                 reported.add(pair)
                 what = f"the same unusual code in {count(len(places), 'exercise')}"
-                yield self._match(pair, what, places, phrases.STRUCTURE)
+                yield self._of_pair(pair, what, places, phrases.STRUCTURE)
         # One exercise is enough only if it is long, has the same names, and hardly anyone has it.
         usual = self._usual(phrases.CODE)
         for item in self._coded:
@@ -105,27 +102,25 @@ class Comparison:
             for pair in overlap.pairs(own, _LEAST_TOKENS, 0.85, whole=True, merge_copies=False):
                 if pair not in reported:
                     what = f"the same long, unusual code in “{item.title}”"
-                    yield self._match(pair, what, [item.name], phrases.CODE)
+                    yield self._of_pair(pair, what, [item.name], phrases.CODE)
 
     def _mistakes(self) -> Iterator[Evidence]:
-        made = [
-            {
-                (
-                    name,
-                    verdict.mistake or frozenset(phrases.CODE.phrases(self.texts[s.student][name])),
-                )
-                for mark in s.marks
-                for name in [mark.item.name]
-                for verdict in [verdict for verdict in mark.verdicts if verdict.kind == "wrong"][:1]
-            }
-            for s in self._standings
-        ]
+        made = list(map(self._mistakes_of, self._standings))
         for one, other in overlap.unlikely_pairs(made, _LEAST_EXERCISES, 0.75):
             shared = {name for name, _ in made[one] & made[other]}
             what = f"the same rare mistakes in {count(len(shared), 'exercise')}"
-            yield self._match(
+            yield self._of_pair(
                 (one, other), what, [n for n in self.items if n in shared], phrases.CODE
             )
+
+    def _mistakes_of(self, standing: Standing) -> set[tuple[str, Hashable]]:
+        """Each wrong answer's name with its known mistake or, failing that, its code."""
+        found, texts = set[tuple[str, Hashable]](), self.texts[standing.student]
+        for mark in standing.marks:
+            if wrong := [verdict for verdict in mark.verdicts if verdict.kind == "wrong"]:
+                name = mark.item.name
+                found.add((name, wrong[0].mistake or frozenset(phrases.CODE.phrases(texts[name]))))
+        return found
 
     def _solutions(self) -> Iterator[Evidence]:
         given, phrasing = phrases.QUOTATION.phrases(self._given), phrases.QUOTATION
@@ -140,15 +135,17 @@ class Comparison:
                     yield Evidence(student, SOLUTIONS, what, (item.name,), phrasing)
         phrasing = phrases.QUOTED_COMMENTS
         secret = {item.name: phrasing.phrases(item.model_answer) - given for item in self._coded}
-        quoted = [
-            own & set().union(*secret.values()) for own in self._own(phrasing, self._coded, given)
-        ]
+        every = set().union(*secret.values())
+        quoted = [own & every for own in self._own(phrasing, self._coded, given)]
         # What much of the class has was given out, in a lecture or an earlier release.
         holders, most = Counter(p for own in quoted for p in own), max(2, len(quoted) // 10)
         for student, own in zip(self._students, quoted, strict=True):
             if len(rare := {phrase for phrase in own if holders[phrase] <= most}) >= _LEAST_QUOTED:
                 places = tuple(name for name in secret if secret[name] & rare)
                 yield Evidence(student, SOLUTIONS, "comments from our solutions", places, phrasing)
+
+    def _as_text(self, written: dict[str, list[Passage]]) -> dict[str, str]:
+        return {name: "\n\n".join(p.text for p in written.get(name, ())) for name in self.items}
 
     def _own(self, phrasing: Phrasing, items: list[Item], usual: set[int]) -> list[set[int]]:
         """For each student, the phrases of these answers that are not `usual`."""
@@ -169,7 +166,9 @@ class Comparison:
             i.name for i in self._coded if len(phrasing.phrases(texts[i.name]) & shared) >= least
         ]
 
-    def _match(self, pair: tuple[int, int], what: str, items: list[str], by: Phrasing) -> Evidence:
+    def _of_pair(
+        self, pair: tuple[int, int], what: str, items: list[str], by: Phrasing
+    ) -> Evidence:
         return Evidence(self._students[pair[0]], self._students[pair[1]], what, tuple(items), by)
 
 

@@ -1,4 +1,4 @@
-"""Gather the matches by the students that they link, and show the work side by side."""
+"""Gather the evidence by the students that it links, and show the work side by side."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import NamedTuple
 from scipy.cluster.hierarchy import DisjointSet
 
 from glmcourse import reports
-from glmcourse.course import files
 from glmcourse.course.folder import Course
 from glmcourse.grading.standing import Standings
 from glmcourse.reports.similar.evidence import SOLUTIONS, Comparison, Evidence
@@ -28,25 +27,25 @@ class SideBySide(NamedTuple):
 
 class Lead(NamedTuple):
     students: list[str]
-    matches: list[Evidence]
+    evidence: list[Evidence]
     answers: list[SideBySide]
 
     @property
-    def evidence(self) -> str:
-        return _sentence(self.matches)
+    def summary(self) -> str:
+        return _sentence(self.evidence)
 
 
 def write(course: Course, standings: Standings) -> tuple[Path, list[Lead]]:
     comparison = Comparison(course, standings)
-    matches = comparison.matches()
-    linked = DisjointSet(match.student for match in matches)
-    for match in matches:
-        if match.other != SOLUTIONS:
-            linked.add(match.other)
-            linked.merge(match.student, match.other)
+    evidence = comparison.evidence()
+    linked = DisjointSet(each.student for each in evidence)
+    for each in evidence:
+        if each.other != SOLUTIONS:
+            linked.add(each.other)
+            linked.merge(each.student, each.other)
     grouped = defaultdict(list)
-    for match in matches:
-        grouped[linked[match.student]].append(match)
+    for each in evidence:
+        grouped[linked[each.student]].append(each)
     leads = sorted(
         Lead(sorted(linked.subset(one)), found, _side_by_side(comparison, found))
         for one, found in grouped.items()
@@ -56,27 +55,27 @@ def write(course: Course, standings: Standings) -> tuple[Path, list[Lead]]:
         standings=standings, leads=leads, names=names | {SOLUTIONS: "Our solution"}
     )
     path = course.root / "reports" / f"{standings.assignment}-similar.html"
-    files.write(path, page.encode(errors="replace"))
+    reports.write_page(path, page)
     return path, leads
 
 
 def rows(leads: list[Lead]) -> list[tuple[str, str, str]]:
     """One for each pair."""
     pairs = defaultdict(list)
-    for match in (match for lead in leads for match in lead.matches):
-        pairs[match.student, match.other].append(match)
+    for each in (each for lead in leads for each in lead.evidence):
+        pairs[each.student, each.other].append(each)
     return sorted((*pair, _sentence(found)) for pair, found in pairs.items())
 
 
-def _sentence(matches: list[Evidence]) -> str:
-    text = "; ".join(dict.fromkeys(match.what for match in matches))
+def _sentence(evidence: list[Evidence]) -> str:
+    text = "; ".join(dict.fromkeys(each.what for each in evidence))
     return text[0].upper() + text[1:]
 
 
-def _side_by_side(comparison: Comparison, matches: list[Evidence]) -> list[SideBySide]:
+def _side_by_side(comparison: Comparison, evidence: list[Evidence]) -> list[SideBySide]:
     answers = []
     for name, item in comparison.items.items():
-        if here := [match for match in matches if name in match.items]:
+        if here := [each for each in evidence if name in each.items]:
             phrasing = here[0].phrasing
             students = sorted({one for f in here for one in (f.student, f.other)})
             texts = {one: comparison.texts[one][name] for one in students[:_MOST_SHOWN]}

@@ -78,4 +78,6 @@ def _near_copies(matrix: Any, share: float, whole: bool) -> Any:
 
 
 def _shared(matrix: Any, by_feature: Any, one: int) -> Any:
-    return (matrix[[one]] @ by_feature).toarray().ravel()
+    """How many features each student has in common with this one."""
+    own = matrix.indices[matrix.indptr[one] : matrix.indptr[one + 1]]
+    return np.bincount(by_feature[own].indices, minlength=matrix.shape[0])
