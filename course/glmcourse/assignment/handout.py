@@ -21,8 +21,9 @@ POINTS_TABLE = "<!-- points table -->"
 """Replaced in the released notebook, so that the table cannot disagree with the points."""
 
 # nbgrader's own steps, in its order. The gradebook records the notebook between the two lists.
+# Its second check of the metadata is left out: it is slow, and only checksums have changed.
 _BEFORE = ["LockCells", "ClearSolutions", "ClearOutput", "CheckCellMetadata", "ComputeChecksums"]
-_AFTER = ["ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"]
+_AFTER = ["ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums"]
 # What a misspelt marker leaves behind.
 _LEAK = re.compile(
     r"^\W*(?i:(begin|end)[ _]*(hidden|solution|mark ?scheme)).*"

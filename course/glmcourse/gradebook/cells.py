@@ -3,9 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import sqlalchemy as sa
 from nbgrader import api
 
 from glmcourse.course.notebooks import id_prefix
+
+# From the tables, since nbgrader's classes take a query for each cell.
+_BASE, _GRADE, _TASK = api.BaseCell.__table__, api.GradeCell.__table__, api.TaskCell.__table__
+_POINTS = sa.func.coalesce(_GRADE.c.max_score, _TASK.c.max_score, 0.0).label("max_score")
+_CELLS = sa.select(_BASE, _POINTS).select_from(_BASE.outerjoin(_GRADE).outerjoin(_TASK))
 
 
 class RecordedCell(NamedTuple):
@@ -13,7 +19,7 @@ class RecordedCell(NamedTuple):
     name: str
     """Its grade id, after the `id_prefix` of its notebook."""
     notebook_id: str
-    max_score: float = 0.0
+    max_score: float
 
 
 @dataclass
@@ -29,18 +35,17 @@ class RecordedCells:
     @classmethod
     def read(cls, gradebook: api.Gradebook, assignment: str) -> "RecordedCells":
         """Empty if the assignment has been neither released nor graded."""
-        found = gradebook.db.query(api.Assignment).filter_by(name=assignment).one_or_none()
-        if found is None:
-            return cls()
-        cells = cls(found.id, {notebook.id: notebook.name for notebook in found.notebooks})
-        for notebook in found.notebooks:
-            prefix = id_prefix(notebook.name, len(found.notebooks))
-            for cell in (*notebook.grade_cells, *notebook.task_cells):
-                name = prefix + cell.name
-                cells.graded[name] = RecordedCell(cell.id, name, notebook.id, cell.max_score)
-            for cell in (*notebook.solution_cells, *notebook.task_cells):
-                name = prefix + cell.name
-                cells.commented[name] = RecordedCell(cell.id, name, notebook.id)
+        db, source, notebook = gradebook.db, api.Assignment, api.Notebook
+        found = db.scalar(sa.select(source.id).filter_by(name=assignment)) or ""
+        names = sa.select(notebook.id, notebook.name).filter_by(assignment_id=found)
+        cells = cls(found, dict(db.execute(names).all()))
+        for row in db.execute(_CELLS.where(_BASE.c.notebook_id.in_(cells.notebooks))):
+            name = id_prefix(cells.notebooks[row.notebook_id], len(cells.notebooks)) + row.name
+            cell = RecordedCell(row.id, name, row.notebook_id, row.max_score)
+            if row.type != "SolutionCell":
+                cells.graded[name] = cell
+            if row.type != "GradeCell":
+                cells.commented[name] = cell
         return cells
 
     @property
