@@ -20,6 +20,14 @@ from glmcourse.sandbox import confine
 QUICK = Limits(cpu_seconds=0.5, wait_seconds=1, scratch_seconds=2, memory_mb=300, disk_mb=4)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def trusted_schema():
+    """nbgrader checks its own schema before each cell's metadata, which takes ten times as long."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("jsonschema.Draft4Validator.check_schema", lambda schema: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def mini(tmp_path_factory):
     """The small test course, released. Shared, so never change it."""

@@ -16,33 +16,41 @@ from tornado import netutil
 from glmcourse import cli
 from glmcourse.course.result import Verdict
 from glmcourse.gradebook.database import open_gradebook
-from glmcourse.marking import actions, server
+from glmcourse.marking import actions, launch, server
 from glmcourse.marking.questions import OpenAssignment, Questions
 
 PATIENCE_SECONDS = 60
 
 
-@pytest.fixture
-def port(course):
-    """Of the page's server, on a thread of this process. Its token is "secret"."""
-    set_guide(course)
-    sockets, loop = netutil.bind_sockets(0, "127.0.0.1"), asyncio.new_event_loop()
+@contextmanager
+def serving(course, token, port=0):
+    """The page's server, on a thread of this process. Gives its port."""
+    sockets, loop = netutil.bind_sockets(port, "127.0.0.1"), asyncio.new_event_loop()
     stop = asyncio.Event()
 
     async def serve():
         with open_gradebook(course) as gradebook:
             questions = Questions(OpenAssignment(course, gradebook, "mini"))
-            running = server.start(questions, sockets, "secret", lambda: None)
+            running = server.start(questions, sockets, token, lambda: None)
             await stop.wait()
             running.stop()
             await running.close_all_connections()
 
     thread = threading.Thread(target=loop.run_until_complete, args=(serve(),))
     thread.start()
-    yield sockets[0].getsockname()[1]
-    loop.call_soon_threadsafe(stop.set)
-    thread.join()
-    loop.close()
+    try:
+        yield sockets[0].getsockname()[1]
+    finally:
+        loop.call_soon_threadsafe(stop.set)
+        thread.join()
+        loop.close()
+
+
+@pytest.fixture
+def port(course):
+    set_guide(course)
+    with serving(course, "secret") as number:
+        yield number
 
 
 class TA:
@@ -157,10 +165,10 @@ def test_a_rubric_change_is_shown_and_then_rescores(course, port, ta):
 
 
 @contextmanager
-def command(port):
+def command():
     """`glmcourse mark` itself, which ends by being killed."""
     script = "import glmcourse.cli as c; c.main()"
-    arguments = [sys.executable, "-c", script, "mark", "mini", "--no-browser", f"--port={port}"]
+    arguments = [sys.executable, "-c", script, "mark", "mini", "--no-browser", "--port=0"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = (re.search(r"//127.0.0.1:(\d+)/\?token=(\w+)", line) for line in process.stdout)
@@ -172,7 +180,7 @@ def command(port):
 def test_no_mark_is_lost_to_a_killed_server_or_a_reload(course, ta):
     set_guide(course, "Because.\n\n**Marking guide.** Use your judgement.")
     record(course, {str(n): f"Answer {n}" for n in range(3)})
-    with command(0) as (port, token):
+    with command() as (port, token):
         a = ta("A", port, token)
         a.sees("Use your judgement.")
         saved = a.saves("3")[-1]
@@ -185,7 +193,7 @@ def test_no_mark_is_lost_to_a_killed_server_or_a_reload(course, ta):
     assert (exported()[saved], exported()[unsaved]) == (3, None)
 
     a.page.route("**/api/save", lambda route: route.fulfill(status=503, body="The disk is full."))
-    with command(port):
+    with serving(course, launch.stored_token(course, renew=False), int(port)):
         a.page.reload()
         a.sees("The disk is full.")
         assert a.reads()[-1] not in (saved, unsaved)

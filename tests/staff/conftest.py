@@ -1,5 +1,6 @@
 import csv
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -36,8 +37,16 @@ def graded_class(mini, sample, handout, warm_pool, tmp_path_factory):
 @pytest.fixture
 def graded(course, graded_class):
     """`course`, with that class in it."""
-    shutil.copytree(graded_class.root, course.root, dirs_exist_ok=True)
+    unchanged = shutil.ignore_patterns("course", "release", "source")
+    shutil.copytree(graded_class.root, course.root, ignore=unchanged, dirs_exist_ok=True)
     return course
+
+
+@pytest.fixture
+def warm_workers(warm_pool, monkeypatch):
+    """Commands that grade can then run in this process, and start no workers."""
+    monkeypatch.setattr("glmcourse.grading.pool.local", lambda _: nullcontext(warm_pool))
+    monkeypatch.setattr("glmcourse.judge.warm.start_early", lambda *_: None)
 
 
 @pytest.fixture

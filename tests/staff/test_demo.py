@@ -1,28 +1,20 @@
 import csv
-import subprocess
-import sys
 
 import pytest
 
 from glmcourse import demo
 
 
-def test_the_demo_runs_from_zip_to_report(tmp_path):
-    # In a process of its own, since it forks workers.
-    command = [
-        sys.executable,
-        "-c",
-        "import glmcourse.cli as c; raise SystemExit(c.main(['demo']))",
-    ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "take ps1_linear_regression through" in done.stdout
+def test_the_demo_runs_from_zip_to_report(tmp_path, monkeypatch, command, warm_workers):
+    monkeypatch.chdir(tmp_path)
+    said = command("demo")
+    assert "take ps1_linear_regression through" in said
     with (tmp_path / "demo" / "grades.csv").open() as file:
         right, other, half, mistaken, _, _, blank, damaged, cut, absent = csv.DictReader(file)
     assert right["score"] == other["score"] == damaged["score"]
     assert all(0 < float(row["score"]) < float(right["score"]) for row in (half, mistaken))
     assert (blank["score"], cut["status"], absent["status"]) == ("0", "unreadable", "missing")
-    named = [word for word in done.stdout.split() if word.startswith("demo/")]
+    named = [word for word in said.split() if word.startswith("demo/")]
     assert len(named) == 4
     assert all((tmp_path / path).is_file() for path in named)
 

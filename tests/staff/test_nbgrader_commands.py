@@ -16,7 +16,10 @@ def nbgrader(course, **settings):
     return NbGraderAPI(CourseDirectory(config=config, **settings), config=config)
 
 
-def test_an_assignment_with_two_notebooks(course, command, export, solved):
+def test_an_assignment_with_two_notebooks(
+    course, command, export, solved, warm_workers, monkeypatch
+):
+    monkeypatch.setattr("glmcourse.nbgrader_plugin._run", lambda _, words, __: command(*words))
     second = Work({**solved.notebook, "cells": []})
     second.add_exercise("double", "def double(x):\n    return 2 * x", "assert double(4) == 8", 64)
     files.write(course.source / "mini" / "second.ipynb", bytes(second))

@@ -46,7 +46,7 @@ def run(course: Course, assignment: str, address: Address, new_token: bool, brow
         tls, sockets = _tls(address.certificate), _bind(address)
         left = sum(question.sort() for question in questions.by_name.values())
         gradebook.db.rollback()
-        token = _token(course, new_token)
+        token = stored_token(course, new_token)
         ip, port = sockets[0].getsockname()[:2]
         listening = ipaddress.ip_address(ip)
         host = socket.gethostname() if listening.is_unspecified else address.ip
@@ -84,7 +84,7 @@ def _store_penalties(source: OpenAssignment) -> None:
         source.gradebook.db.rollback()
 
 
-def _token(course: Course, renew: bool) -> str:
+def stored_token(course: Course, renew: bool) -> str:
     """Kept from one run to the next, so that open pages carry on after a restart."""
     path = course.private / "marking-token"
     if renew or not (path.exists() and path.read_text().strip()):
