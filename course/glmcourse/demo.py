@@ -1,6 +1,5 @@
 """A term in miniature, with a class made up from one assignment's own solutions."""
 
-import datetime as dt
 import itertools
 import shutil
 from contextlib import suppress
@@ -82,7 +81,7 @@ def fresh_course(folder: Path) -> Course:
     earlier = [folder / name for name in _MADE if (folder / name).exists()]
     paths = (path for top in earlier for path in (top, *top.rglob("*")))
     changed = any(path.lstat().st_ctime_ns > marker.stat().st_mtime_ns for path in paths)
-    aside = folder / ".earlier" / f"{dt.datetime.now():%Y%m%d-%H%M%S-%f}"
+    aside = folder / ".earlier" / files.time_tag()
     for path in earlier:
         aside.mkdir(parents=True, exist_ok=True)
         path.rename(aside / path.name)

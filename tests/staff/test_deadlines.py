@@ -3,14 +3,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from staff.downloads import download, roster, worksheet
+from staff.downloads import download, roster, tree, worksheet
 from support import mark, submit
 
 from glmcourse.course.clock import Clock
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import Course
 from glmcourse.gradebook.database import open_gradebook
-from glmcourse.grading.batch import grade_class
 from glmcourse.late import PerDay
 from glmcourse.sandbox import confine
 
@@ -183,33 +182,28 @@ def test_times_from_a_file_however_it_was_saved(graded, command, text):
     assert Path("submitted/1/mini/timestamp.txt").read_text() == "2027-02-03 20:30:00.000000 UTC"
 
 
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("4,,03/04/2027", "line 5: '03/04/2027' could be either of two days"),
-        ("4,,Feb 9", "only one way"),
-        ("4,,2", "only one way"),
-        ("4,,2027-02-09 17:00 CST", "only one way"),
-        ("4,,2027-02-09 00:00:00", "the start or the end"),
-        ("4,2027-02-09,", "no time of day"),
-        ("4,,2027-01-09", "extension of 4 would end before"),
-        ("3,,2027-02-09", "another time for 3"),
-        ("6,2027-02-09 10:00,", "collected from 6"),
-        ("9,,2027-02-09", "line 5: no student on the roster has the id '9'"),
-    ],
-)
-def test_a_file_with_a_doubtful_line_changes_nothing(graded, command, export, line, words):
+DOUBTFUL = {
+    "4,,03/04/2027": "line 5: '03/04/2027' could be either of two days",
+    "4,,Feb 9": "only one way",
+    "4,,2": "only one way",
+    "4,,2027-02-09 17:00 CST": "only one way",
+    "4,,2027-02-09 00:00:00": "the start or the end",
+    "4,2027-02-09,": "no time of day",
+    "4,,2027-01-09": "extension of 4 would end before",
+    "3,,2027-02-09": "another time for 3",
+    "6,2027-02-09 10:00,": "collected from 6",
+    "9,,2027-02-09": "line 5: no student on the roster has the id '9'",
+}
+
+
+def test_a_file_with_a_doubtful_line_changes_nothing(graded, command, export):
     export(*roster("id\n6\n"))
-    before = (
-        command("deadline", "mini", "--due", "2027-02-01"),
-        Path("submitted/1/mini/timestamp.txt").read_text(),
-    )
-    Path("times.csv").write_text(TIMES + line)
-    assert words in command("deadline", "mini", "--csv", "times.csv", status=1)
-    assert (
-        command("deadline", "mini"),
-        Path("submitted/1/mini/timestamp.txt").read_text(),
-    ) == before
+    before = command("deadline", "mini", "--due", "2027-02-01"), tree("submitted")
+    for line, words in DOUBTFUL.items():
+        Path("times.csv").write_text(TIMES + line)
+        options = "--due", "2027-01-31", "--csv", "times.csv"
+        assert words in command("deadline", "mini", *options, status=1), line
+    assert (command("deadline", "mini"), tree("submitted")) == before
 
 
 @pytest.mark.parametrize(("order", "day"), [("dmy", "04-03"), ("mdy", "03-04")])
@@ -224,13 +218,12 @@ def test_slip_days_are_not_spent_in_vain(days, left, used):
     assert PerDay().slip_days_for(days * 86400, left) == used
 
 
-def test_slip_days_go_to_the_earliest_due_date(graded, command, export, configure, warm_pool):
+def test_slip_days_go_to_the_earliest_due_date(graded, command, export, configure, warm_workers):
     configure(PER_DAY, "c.PerDay.slip_days = 3")
     shutil.copytree("source/mini", "source/other")
     Path("course/exercises/other.py").write_text("from .mini import *\n")
     shutil.copytree("submitted/1/mini", "submitted/1/other")
-    options = {"confined": not confine.unavailable(), "track": lambda results, _: results}
-    grade_class(graded, "other", warm_pool, force=False, **options)
+    command("grade", "other", *["--no-sandbox"] * bool(confine.unavailable()))
 
     def account(assignment):
         row = export(assignment)["1"]

@@ -1,6 +1,5 @@
 """Bring this version's course content into a course folder, where nothing would be lost."""
 
-import datetime as dt
 import re
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -37,8 +36,7 @@ def update(course: Course, prefixes: list[str], dry_run: bool) -> Plan:
         if dry_run or not (plan.write or plan.delete):
             return plan
         if old := {name: present[name] for name in present.keys() & {*plan.write, *plan.delete}}:
-            now = dt.datetime.now(dt.UTC)
-            plan.backup = course.private / "backups" / f"content-{now:%Y%m%d-%H%M%S-%f}"
+            plan.backup = course.private / "backups" / f"content-{files.time_tag()}"
             files.write_tree(plan.backup, old)
         record.add(plan.write)  # first, so that a second run can finish an interrupted one
         for name, data in plan.write.items():

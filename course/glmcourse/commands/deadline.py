@@ -66,6 +66,7 @@ def run(arguments: Namespace) -> None:
         entered, new = (
             entered_times.enter(course, gradebook, name, entries) if entries else ({}, [])
         )
+        gradebook.db.commit()
         deadlines.apply_penalties(course, gradebook, name)
         timings = deadlines.timings(course, gradebook, name)
         due, own = deadlines.due_date(gradebook, name), deadlines.own_due_dates(gradebook, name)

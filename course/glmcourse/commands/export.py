@@ -25,8 +25,6 @@ def run(arguments: Namespace) -> None:
     course, kind = commands.here(), arguments.format
     if (arguments.exercises and kind != "csv") or (arguments.column and kind != "canvas"):
         raise CourseError("--exercises is for --format csv, and --column for --format canvas.")
-    if arguments.output.is_dir():
-        raise CourseError(f"{arguments.output} is a folder. Name the file to write.")
     names = [course.assignment(arguments.assignment)] if arguments.assignment else []
     from glmcourse.grading import standing
     from glmcourse.lms import collecting, exports, tables

@@ -18,8 +18,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     course = commands.here()
     name = course.assignment(arguments.assignment)
-    if arguments.output and arguments.output.is_dir():
-        raise CourseError(f"{arguments.output} is a folder. Name the file to write.")
     from glmcourse.grading import standing
     from glmcourse.lms import tables
     from glmcourse.reports.similar import leads

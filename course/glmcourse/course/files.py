@@ -1,5 +1,6 @@
 """Writes that leave the old content or the new, never a part."""
 
+import datetime as dt
 import io
 import os
 import uuid
@@ -33,6 +34,11 @@ def create(path: Path, content: bytes) -> None:
     if not path.exists():
         with _draft(path, content) as draft, suppress(FileExistsError):
             os.link(draft, path)
+
+
+def time_tag() -> str:
+    """For the name of a copy that is kept: it sorts by age."""
+    return f"{dt.datetime.now(dt.UTC):%Y%m%d-%H%M%S-%f}"
 
 
 def read_tree(folder: Path, prefix: str = "") -> Tree:

@@ -1,6 +1,5 @@
 """Open, create and back up the gradebook."""
 
-import datetime
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -132,6 +131,13 @@ def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
         ) from error
 
 
+def assignment_row(gradebook: api.Gradebook, name: str) -> api.Assignment:
+    """Added if need be, without the commit that nbgrader's own method makes."""
+    if (row := gradebook.db.query(api.Assignment).filter_by(name=name).one_or_none()) is None:
+        gradebook.db.add(row := api.Assignment(name, course_id=gradebook.course_id))
+    return row
+
+
 def back_up(course: Course, gradebook: api.Gradebook) -> None:
     """Copy a SQLite gradebook into `.glmcourse/backups/`; a database server has its own backups."""
     url = gradebook.engine.url
@@ -140,8 +146,7 @@ def back_up(course: Course, gradebook: api.Gradebook) -> None:
             sqlite3.connect(str(url.database), timeout=float(_BUSY_SECONDS))
         ) as connection:
             content = connection.serialize()
-        now = datetime.datetime.now(datetime.UTC)
-        files.write(course.private / "backups" / f"gradebook-{now:%Y%m%d-%H%M%S-%f}.db", content)
+        files.write(course.private / "backups" / f"gradebook-{files.time_tag()}.db", content)
 
 
 def _empty_gradebook() -> bytes:

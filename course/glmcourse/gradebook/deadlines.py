@@ -16,6 +16,7 @@ from glmcourse import late
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import CONFIG, Course
 from glmcourse.gradebook import participants, submissions
+from glmcourse.gradebook.database import assignment_row
 
 _Submission, _Notebook = api.SubmittedAssignment, api.SubmittedNotebook
 
@@ -162,12 +163,14 @@ def own_due_dates(gradebook: api.Gradebook, assignment: str) -> dict[str, dt.dat
 
 
 def set_due_date(gradebook: api.Gradebook, assignment: str, due: dt.datetime | None) -> None:
+    """The caller commits."""
     # nbgrader fails on an extension that has no date to extend.
     if due is None and (extended := extensions(gradebook, assignment)):
         raise CourseError(
             f"{', '.join(extended)} still had an extension. Remove each with `--extend none` first."
         )
-    gradebook.update_or_create_assignment(assignment, duedate=due)
+    assignment_row(gradebook, assignment).duedate = due
+    gradebook.db.flush()
 
 
 def extend(

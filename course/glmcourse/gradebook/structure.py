@@ -14,7 +14,7 @@ from glmcourse.assignment.handout import Handout
 from glmcourse.course import notebooks
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import Course
-from glmcourse.gradebook.database import SET_ASIDE, back_up
+from glmcourse.gradebook.database import SET_ASIDE, assignment_row, back_up
 
 Key = tuple[Any, str]
 """The ORM class and the grade id."""
@@ -23,10 +23,7 @@ Key = tuple[Any, str]
 def update(course: Course, gradebook: api.Gradebook, source: Assignment) -> None:
     """Make the changes in the open transaction; the caller commits."""
     db = gradebook.db
-    assignment = db.query(api.Assignment).filter_by(name=source.name).one_or_none()
-    if assignment is None:
-        assignment = api.Assignment(source.name, course_id=gradebook.course_id)
-        db.add(assignment)
+    assignment = assignment_row(gradebook, source.name)
     recorded = {notebook.name: notebook for notebook in assignment.notebooks}
     gone = [recorded[name] for name in sorted(recorded.keys() - {h.name for h in source.handouts})]
     for handout in source.handouts:

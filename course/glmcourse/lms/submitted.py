@@ -1,6 +1,5 @@
 """One assignment's submitted folders, and the earlier attempts that they replaced."""
 
-import datetime as dt
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -160,8 +159,7 @@ class SubmittedFolders:
         if self.folder(student).is_dir():
             kept = self.state.attempts(student)
             kept.mkdir(parents=True, exist_ok=True)
-            now = dt.datetime.now(dt.UTC)
-            shutil.move(self.folder(student), kept / f"replaced-{now:%Y%m%d-%H%M%S-%f}")
+            shutil.move(self.folder(student), kept / f"replaced-{files.time_tag()}")
 
     def _set_aside(self, student: str, content: dict[str, bytes]) -> None:
         folder = self.state.attempts(student) / f"earlier-{digest(content)[:12]}"

@@ -59,6 +59,8 @@ def _split(text: str, separator: str, is_header: Callable[[list[str]], bool]) ->
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
+    if path.is_dir():
+        raise CourseError(f"{path} is a folder. Name the file to write.")
     text = io.StringIO()
     csv.writer(text).writerow(map(_safe, header))
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_safe, row) for row in rows)
