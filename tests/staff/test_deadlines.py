@@ -146,7 +146,7 @@ def test_moodles_extensions_own_due_dates_and_drafts(
     assert "from a draft" in command("export", "-o", "out.csv")
     assert export(*sheet(extended + friday))["s4@example.edu"]["late_penalty"] == "0"
     command("deadline", "mini", "--student", "s1@example.edu", "--extend", "2027-02-04")
-    assert export()["s1@example.edu"]["late_penalty"] == "6.3"
+    assert export(*sheet(extended + friday))["s1@example.edu"]["late_penalty"] == "6.3"
 
 
 def test_several_students_at_once(course, command):

@@ -1,5 +1,6 @@
 """A download → submitted/<student>/<assignment>/. Safe to repeat and to kill; it loses nothing."""
 
+import datetime as dt
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -131,11 +132,13 @@ class _Collection:
         self.enrolment = Enrolment(course, gradebook, assignment)
         self._known = participants.read(gradebook, assignment)
         self.groups = Groups(self._known, self.enrolment)
+        self._earlier_sheet = self.enrolment.roster.worksheet
 
     def forget_worksheet(self) -> None:
         """It may have been another assignment's, with other dates and groups."""
         self.enrolment.forget_worksheet()
         self._known.clear()
+        self._earlier_sheet = None
         self.groups = Groups(self._known, self.enrolment)
 
     def recognise(self, found: list[archive.Entry], closing: ExitStack) -> Download:
@@ -177,13 +180,15 @@ class _Collection:
     def take_dates(self, sheet: Worksheet, work: Work) -> None:
         """`work` came with this sheet. Any other sheet tells of other attempts than these."""
         attempts = {student: own[-1] for students, own in work.items() for student in students}
+        overruled = self._overruled_dates()
         for row in sheet.rows:
             if not (student := self.enrolment.participant(sheet.participant(row))):
                 continue
             participant = self._known.setdefault(student, Participant())
             handed_in, due = sheet.dates(row)
-            if due:  # never earlier, or collecting an old download again would undo an extension
+            if due and due != overruled.get(student):
                 due = self.submitted.clock.utc(due)
+                # Never earlier, or collecting an old download again would undo an extension.
                 participant.due = max(due, participant.due or due)
             if attempt := attempts.get(student):
                 attempt.draft = sheet.is_draft(row)
@@ -244,6 +249,16 @@ class _Collection:
         if len(summary.untimed) < len(summary.outcomes) and download.system != layouts.PLAIN:
             notes.append(f"Times were read as being in {self.submitted.clock.name}.")
         return notes
+
+    def _overruled_dates(self) -> dict[str, dt.datetime | None]:
+        """By student, the earlier worksheet's due date, where a TA's extension has replaced it."""
+        if not (sheet := self._earlier_sheet):
+            return {}
+        dates = {
+            self.enrolment.participant(sheet.participant(row)): sheet.dates(row)[1]
+            for row in sheet.rows
+        }
+        return {s: dates.get(s) for s in deadlines.extensions(self._gradebook, self._assignment)}
 
     def _holder(self, students: tuple[str, ...]) -> str:
         holders = [student for student in students if self.submitted.folder(student).is_dir()]
