@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from classes import GUIDE, exported, record, set_guide
-from support import mark
+from support import edit_source, mark
 
 from glmcourse.course.errors import CourseError
 from glmcourse.course.result import Verdict
@@ -178,6 +178,17 @@ def test_editing_the_notebooks_guide_changes_no_mark(course, markers):
     question = a.sync()["question"]
     assert (question["guideChanged"], question["items"][0]["points"]) == (True, 2)
     assert a.change(question["guideItems"])[0]["changes"] == [[2, 1.5, 1]]
+
+
+def test_a_mark_out_of_points_that_have_changed_meanwhile_is_not_saved(course, markers, command):
+    a, _ = markers
+    record(course, {"1": "One."})
+    answer = a.next()
+    with edit_source(course) as source:
+        source["why_half"]["metadata"]["nbgrader"]["points"] = 5
+    command("release")
+    assert a.save(answer, adjustment=3)["refused"] == ["1"]
+    assert a.sync()["question"]["max"] == 5
 
 
 def test_undecided_tests_and_overrides(course, markers):

@@ -14,6 +14,7 @@ def perform(questions: Questions, action: str, request: Json) -> Json:
     """When this returns, what it wrote is on disk."""
     db = questions.source.gradebook.db
     try:
+        questions.follow_gradebook()
         reply = ACTIONS[action](questions, request)
         db.commit()
         return reply

@@ -12,6 +12,7 @@ from nbgrader import api
 from glmcourse.assignment.outline import Item, outline
 from glmcourse.course.folder import Course
 from glmcourse.course.result import Passage, Result
+from glmcourse.gradebook.cells import RecordedCells
 from glmcourse.gradebook.marks import GradeRow, Marks
 from glmcourse.gradebook.results import records
 from glmcourse.marking import guide, order
@@ -23,7 +24,7 @@ class Answer(NamedTuple):
     """One student's answer, or the same answer from several, with the same mark so far."""
 
     version: str
-    """Changes when the answer or its mark does."""
+    """Changes when the answer, its mark or the question's points do."""
     rows: list[GradeRow]
 
     @property
@@ -74,7 +75,8 @@ class Question:
     def answers(self, rows: list[GradeRow]) -> list[Answer]:
         found: dict[str, list[GradeRow]] = {}
         for row in rows:
-            state = self._content(row).digest, row.manual_score, row.comment, row.waiting
+            mark = row.manual_score, self.max_score, row.comment, row.waiting
+            state = self._content(row).digest, *mark
             found.setdefault(_digest(state), []).append(row)
         return [Answer(*each) for each in found.items()]
 
@@ -159,14 +161,19 @@ class Questions:
     def refresh(self) -> None:
         """Take in changes to the solution notebook and to the gradebook's cells."""
         source, earlier = self.source, self.by_name
-        self.marks = Marks(source.gradebook, source.assignment)
-        points = self.marks.cells.points
+        marks = Marks(source.gradebook, source.assignment)
+        points = marks.cells.points
         items = outline(source.course, source.assignment, points) if points else []
-        self.by_name = {}
+        self.marks, self.by_name = marks, {}
         for item in items:
             for name in item.points:
                 self.by_name[name] = earlier.get(name) or Question(source, self.marks, item, name)
                 self.by_name[name].refresh(self.marks, item)
+
+    def follow_gradebook(self) -> None:
+        """A release may change the cells or their points while the page is open."""
+        if RecordedCells.read(self.source.gradebook, self.source.assignment) != self.marks.cells:
+            self.refresh()
 
 
 def _digest(value: object) -> str:
