@@ -8,6 +8,7 @@ import io
 import json
 import multiprocessing
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -47,18 +48,23 @@ def row(assignment: str) -> str:
     os.environ["GLMKIT_STRICT"] = "1"
     os.chdir(COURSE.root / "source" / assignment)
     shell, total = InteractiveShell.instance(), 0.0
-    checks, frames = list[float](), list[float]()
+    checks, frames = list[tuple[float, str]](), list[tuple[float, str]]()
     for cell in json.loads(COURSE.notebook(assignment).read_bytes())["cells"]:
         if cell["cell_type"] == "code":
-            start = time.perf_counter()
+            code, start = notebooks.visible_part(cell), time.perf_counter()
             with contextlib.redirect_stdout(io.StringIO()):
-                outcome = shell.run_cell(notebooks.visible_part(cell))
+                outcome = shell.run_cell(code)
             seconds = time.perf_counter() - start
             outcome.raise_error()
             total += seconds
-            checks += [seconds] * notebooks.is_test(cell)
-            frames += redraws(outcome.result) if hasattr(outcome.result, "controls") else ()
-    slowest = " | ".join(f"{max(times) * 1000:.0f} ms" for times in (checks, frames))
+            if notebooks.is_test(cell):
+                checks.append((seconds, "".join(re.findall(r"check\(.(\w+)", code))))
+            elif hasattr(outcome.result, "controls"):
+                widget = re.findall(r"figures\.(\w+)", code)[-1]
+                frames += [(each, widget) for each in redraws(outcome.result)]
+    slowest = " | ".join(
+        f"{t * 1000:.0f} ms, `{name}`" for t, name in (max(checks), max(frames, default=(0, "")))
+    )
     return f"| {assignment} | {total:.1f} s | {slowest} |"
 
 

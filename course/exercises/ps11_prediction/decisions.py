@@ -28,7 +28,7 @@ calibration = Function(
     examples=[
         _scored([1, 0, 0, 1, 1, 0], [0.9, 0.1, 0.5, 0.2, 0.7, 0.3], bins=2),
         _scored([0, 1, 0, 1, 0, 1, 0], [0.4, 0.8, 0.1, 0.3, 0.2, 0.95, 0.6], bins=3),
-        _scored([0, 1, 0, 0], [0.1, 0.4, 0.2, 0.7], bins=2),
+        _scored([0, 1, 0, 0], [0.05, 0.15, 0.1, 0.9], bins=2),
     ],
     inputs=lambda rng: [_predictions(rng, m) | {"bins": bins} for m, bins in [(23, 4), (10, 5)]],
     from_scratch=True,

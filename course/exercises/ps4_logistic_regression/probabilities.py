@@ -186,9 +186,13 @@ _GUARDED = (
 )
 
 
-def _clipped(theta: Any, X: Any, y: Any, tiny: float) -> Any:
-    h = np.clip(special.expit(X @ theta), tiny, 1 - tiny)
-    return np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))
+def _clipped(digits: int) -> Any:
+    def answer(theta: Any, X: Any, y: Any) -> Any:
+        h = np.clip(special.expit(X @ theta), 1 / 10**digits, 1 - 1 / 10**digits)
+        return np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))
+
+    answer.__name__ = f"h_clipped_at_{digits}_digits"
+    return answer
 
 
 # A mistake is known by its values, so each usual tiny number needs an entry. Above 1e-15,
@@ -199,34 +203,8 @@ def tiny_number_added(theta: Any, X: Any, y: Any) -> Any:
     return np.sum(y * np.log(h + 1e-15) + (1 - y) * np.log(1 - h + 1e-15))
 
 
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_15_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-15)
-
-
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_12_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-12)
-
-
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_10_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-10)
-
-
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_9_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-9)
-
-
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_8_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-8)
-
-
-@log_likelihood.mistake(_GUARDED)
-def h_clipped_at_7_digits(theta: Any, X: Any, y: Any) -> Any:
-    return _clipped(theta, X, y, 1e-7)
+for _digits in (15, 12, 10, 9, 8, 7):
+    log_likelihood.mistake(_GUARDED)(_clipped(_digits))
 
 
 @log_likelihood.mistake("This is −ℓ. The log of a probability is never positive.")

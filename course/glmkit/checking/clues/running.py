@@ -149,20 +149,3 @@ def wrong_divisor(evidence: Evidence) -> Clue | None:
         f"Look at what {evidence.definitions[0].quote(divisor)} counts. In this example it is "
         f"{counts[0]}, and {needed[0]:.0f} would make the result right."
     )
-
-
-def deciding_condition(evidence: Evidence) -> Clue | None:
-    """A condition comes out one way in just those examples that fail."""
-    examples, conditions = evidence.examples, _nodes(evidence, ast.Compare)
-    if not 0 < 2 * len(evidence.wrong) <= len(examples):
-        return None
-    records = _watched(evidence, conditions, examples)
-    for node, value in itertools.product(conditions, (True, False)):
-        met = [any(np.ndim(v) == 0 and v == value for v in seen.get(node, [])) for seen in records]
-        if met == [not each.right for each in examples]:
-            return Clue(
-                f"It fails only in the examples where {evidence.definitions[0].quote(node)} comes "
-                f"out {value}. Check what the task asks for in that case.",
-                complete=False,
-            )
-    return None

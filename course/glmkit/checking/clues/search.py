@@ -147,13 +147,11 @@ class _Search:
 
     def _two_edits(self) -> Stage:
         tree = self._trees[0]
-        for one_kind, other_kind in edits.PAIRS:
-            for first in self._of_kind(one_kind, tree):
+        for kind in edits.TWICE:
+            for first in self._of_kind(kind, tree):
                 with tree.applied(first):
                     edited = Tree(self._evidence, tree.definition)
-                    seconds = (
-                        e for e in self._of_kind(other_kind, edited) if e.old is not first.new
-                    )
+                    seconds = (e for e in self._of_kind(kind, edited) if e.old is not first.new)
                     found = next(
                         (r for e in seconds for r in self._tried(edited, [e]) if r.complete), None
                     )
@@ -219,4 +217,8 @@ def _may_reach(changes: list[Edit], target: Target) -> bool:
     if target.factor:
         averages = "mean" in ast.unparse(getattr(edit.new, "func", edit.new)).rpartition(".")[2]
         return len(changes) == 1 and not averages and edit.what != INSTEAD
-    return target.right or edit.what not in (edits.SURPLUS, INSTEAD)
+    divisor_dropped = (
+        isinstance(getattr(edit.old, "op", None), ast.Div) and edit.new is edit.old.left
+    )
+    sweeping = edit.what in (edits.SURPLUS, INSTEAD, "a missing factor", "a missing term")
+    return target.right or divisor_dropped or not sweeping

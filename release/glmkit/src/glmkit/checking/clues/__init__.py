@@ -69,7 +69,6 @@ CLUES: list[Look] = [
     form_and_more,
     arguments.misused_argument,
     search.small_edits,
-    results.transformed_but_for_one,
     running.wrong_divisor,
     running.not_finite,
     parts.nearly_right,
@@ -81,9 +80,7 @@ CLUES: list[Look] = [
     running.unequal_zip,
     results.wrong_shape,
     parts.wrong_without_a_step,
-    running.deciding_condition,
     parts.wrong_items,
-    parts.wrong_region,
     parts.wrong_examples,
 ]
 """Cheap and certain ones first. The search for an edit is by far the slowest."""

@@ -343,11 +343,6 @@ def operands(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _missing_signs(node: ast.AST, scope: Scope) -> Iterator[Edit]:
-    if isinstance(node, ast.BinOp | ast.Call) and scope.library == "sp":
-        yield Edit(node, ast.UnaryOp(ast.USub(), node), "the signs")
-
-
 def is_value(node: ast.AST, scope: Scope) -> bool:
     if not isinstance(node, _VALUES) or isinstance(getattr(node, "ctx", None), ast.Store):
         return False
@@ -372,19 +367,9 @@ KINDS: list[Kind] = [
     _statements,
     _loops,
 ]
-OF_ANY_VALUE: list[Kind] = [_variables, _missing_signs]
-"""Substitutes do these faster, but only where the values are numbers."""
-REPEATED: list[Kind] = [_rules_for_numbers, _constants, _functions, _surplus, _axes]
+OF_ANY_VALUE: list[Kind] = [_variables]
+"""Substitutes do this faster, but only where the values are numbers."""
+REPEATED: list[Kind] = [_rules_for_numbers, _constants, _functions, _surplus]
 """The kinds that are tried on all the copies of an expression at once."""
-PAIRS: list[tuple[Kind, Kind]] = [
-    (_axes, _axes),
-    (_brackets, _brackets),
-    (_operators, _operators),
-    (_functions, _functions),
-    (_operators, _brackets),
-    (_brackets, _surplus),
-    (_operators, _functions),
-    (_operators, _constants),
-    (_constants, _constants),
-]
-"""The kinds that are tried two at a time, with what is left of the budget."""
+TWICE: list[Kind] = [_axes, _brackets, _constants, _operators]
+"""The kinds that are tried in two places at a time."""

@@ -1,4 +1,4 @@
-"""Clues for an answer that is right in part: in some entries, or on some examples."""
+"""Clues for an answer that is right in part: in some items, or on some examples."""
 
 import ast
 import itertools
@@ -14,15 +14,6 @@ from glmkit.checking.clues.sizes import scalars
 from glmkit.checking.compare import difference, numbers
 from glmkit.checking.spec import Case
 
-_REGIONS: dict[str, Callable[[np.ndarray], Any]] = {
-    "first entry": lambda index: index[0] == 0 if len(index) == 1 else None,
-    "last entry": lambda index: index[0] == index[0].max() if len(index) == 1 else None,
-    "first column": lambda index: index[1] == 0 if len(index) == 2 else None,
-    "last column": lambda index: index[1] == index[1].max() if len(index) == 2 else None,
-    "first row": lambda index: index[0] == 0 if len(index) == 2 else None,
-    "last row": lambda index: index[0] == index[0].max() if len(index) == 2 else None,
-    "diagonal": lambda index: index[0] == index[1] if len(index) == 2 else None,
-}
 _TRAITS: dict[str, Callable[[np.ndarray], Any]] = {
     "is one-dimensional": lambda array: array.ndim == 1,
     "is a table": lambda array: array.ndim == 2,
@@ -83,27 +74,6 @@ def _items(examples: list[Example], of_vectors: bool) -> Iterator[tuple[str, lis
             keys = {f"the {ORDINALS[k]} item": k for k in range(count)}
     for name, key in keys.items():
         yield name, [e._replace(got=e.got[key], expected=e.expected[key]) for e in examples]
-
-
-def wrong_region(evidence: Evidence) -> Clue | None:
-    """In every array, the wrong entries are all inside one region, or all outside it."""
-    masks = []
-    for example in evidence.wrong if evidence.spec.probe != "family" else ():
-        if isinstance(example.got, list):  # `wrong_items` has spoken
-            return None
-        got, right = numbers(example.got), numbers(example.expected)
-        if got is None or right is None or got.shape != right.shape or example.broken:
-            return None
-        masks.append(~np.isclose(got, right, evidence.spec.rtol, evidence.spec.atol))
-    for name, region in _REGIONS.items() if any(mask.size > 2 for mask in masks) else ():
-        inside = [region(np.indices(mask.shape)) for mask in masks]
-        if any(each is None for each in inside):
-            continue
-        if all(map(np.array_equal, masks, inside)):
-            return Clue(f"Only the {name} is wrong.", complete=False)
-        if all(np.array_equal(mask, ~each) for mask, each in zip(masks, inside, strict=True)):
-            return Clue(f"Only the {name} is right.", complete=False)
-    return None
 
 
 def wrong_part_of_form(evidence: Evidence) -> Clue | None:

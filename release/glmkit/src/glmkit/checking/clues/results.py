@@ -92,18 +92,9 @@ def text_for_numbers(evidence: Evidence) -> Clue | None:
 
 
 def transformed_unless_extreme(evidence: Evidence) -> Clue | None:
+    """The same, but for the extreme examples, which often fail for a second reason."""
     usable = [each for each in evidence.examples if not (each.error or each.broken)]
-    return _in_some(evidence, [usable, [each for each in usable if not each.extreme]])
-
-
-def transformed_but_for_one(evidence: Evidence) -> Clue | None:
-    usable = [each for each in evidence.examples if not (each.error or each.broken)]
-    left_out = (k for k in reversed(range(len(usable))) if not usable[k].right)
-    return _in_some(evidence, [usable[:k] + usable[k + 1 :] for k in left_out if len(usable) > 3])
-
-
-def _in_some(evidence: Evidence, subsets: list[list[Example]]) -> Clue | None:
-    total = len(evidence.examples)
+    subsets, total = [usable, [each for each in usable if not each.extreme]], len(evidence.examples)
     for some in subsets if evidence.spec.probe != "family" else ():
         enough = total > len(some) >= 2 and not all(each.right for each in some)
         if enough and (faults := relation(evidence, some)):

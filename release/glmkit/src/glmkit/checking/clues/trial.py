@@ -41,7 +41,10 @@ class Trial:
         self._arguments = {k: _argument(v, spec.probe) for k, v in self._case.items()}
         self.expected = flattened(examples[index].expected)
         self.has_right_size = got.shape == self.expected.shape
-        rows = ((target, flattened(target.results[index])) for target in _targets(evidence))
+        rows = (
+            (target, flattened(target.results[index]))
+            for target in _targets(evidence, self.has_right_size)
+        )
         self._targets, values = zip(
             *(r for r in rows if r[1].shape == self.expected.shape), strict=True
         )
@@ -113,7 +116,7 @@ def mends_enough(evidence: Evidence, passes: list[bool]) -> bool:
     )
 
 
-def _targets(evidence: Evidence) -> list[Target]:
+def _targets(evidence: Evidence, has_right_size: bool) -> list[Target]:
     examples = evidence.examples
     expected = [each.expected for each in examples]
     targets = [Target(expected)]
@@ -122,7 +125,8 @@ def _targets(evidence: Evidence) -> list[Target]:
     if all(numbers(each) is not None for each in expected):
         for words, values in factors([each.case for each in examples], by_arguments=False):
             targets.append(Target(list(map(np.multiply, expected, values)), factor=words))
-    for mistake in evidence.spec.mistakes:
+    # An edit that cures an error or a shape can as easily bring in a mistake as reveal one.
+    for mistake in evidence.spec.mistakes if has_right_size else ():
         results = [outcome.value for outcome in mistake.outcomes]
         pairs = list(zip(examples, mistake.outcomes, strict=True))
         # An answer that makes this mistake fails wherever the mistake does.
