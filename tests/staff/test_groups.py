@@ -145,6 +145,13 @@ def test_doubtful_groups_collect_nothing(command, text, words):
     assert not Path("submitted").exists()
 
 
+def test_any_member_names_the_groups_work_to_grade(command, solved):
+    listed = groups("id,group\na,A\nb,A\nc,\n")
+    command("collect", "mini", download({"a.ipynb": bytes(solved), "c.ipynb": b""}), *listed)
+    said = command("grade", "mini", "--student", "b", "--no-sandbox")
+    assert "1 graded, 0 unchanged, 0 to look at" in said
+
+
 def test_two_members_work_is_never_merged_unasked(command):
     command("collect", "mini", download({"1.ipynb": b"one", "2.ipynb": b"two"}))
     before = tree("submitted")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from glmcourse import commands
 from glmcourse.course.errors import CourseError
+from glmcourse.course.folder import Course
 from glmcourse.course.words import some
 
 
@@ -27,9 +28,8 @@ def run(arguments: Namespace) -> None:
         raise CourseError(
             f"There is no submitted/<student>/{name}/. Run `glmcourse collect` first."
         )
-    if absent := sorted(set(arguments.student or ()) - set(students)):
-        raise CourseError(f"Nothing of {name} has been collected from {some(absent)}.")
-    students = sorted(set(arguments.student or students))
+    if arguments.student:
+        students = _holders(course, name, set(arguments.student), set(students))
     if arguments.jobs is not None and arguments.jobs < 1:
         raise CourseError("--jobs must be at least 1.")
     from glmcourse.grading import pool
@@ -70,3 +70,16 @@ def run(arguments: Namespace) -> None:
         )
     if arguments.student and summary.refused:
         raise CourseError(f"The present work of {some(summary.refused)} could not be graded.")
+
+
+def _holders(course: Course, name: str, asked: set[str], submitters: set[str]) -> list[str]:
+    """The ids under which these students' work is kept: a group's is under one member's."""
+    if not asked <= submitters:
+        from glmcourse.gradebook import database, participants
+
+        with database.open_gradebook(course) as gradebook:
+            holders = participants.holders(course, gradebook, name)
+        asked = {holders.get(student, student) for student in asked}
+    if absent := sorted(asked - submitters):
+        raise CourseError(f"Nothing of {name} has been collected from {some(absent)}.")
+    return sorted(asked)
