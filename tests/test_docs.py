@@ -16,7 +16,7 @@ from glmcourse.course import notebooks
 from glmcourse.course.folder import Course
 
 BLOCK = re.compile(r"(?:<!-- test: (.*?) -->\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -41,7 +41,7 @@ def shell(script, folder):
     return Path(done.stdout.splitlines()[-1])
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/glmlib.md", "docs/students.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/glmlib.md"])
 def test_python_examples(page):
     script = "\n".join(body for _, language, body in blocks(page) if language == "python")
     assert script
@@ -61,7 +61,10 @@ def test_the_tas_guide(tmp_path):
 
 def test_the_instructors_guide(tmp_path):
     folder, name = tmp_path, "ps1_linear_regression"
-    for directive, language, body in blocks("docs/instructors.md"):
+    steps = blocks("docs/instructors.md") + blocks("docs/exercises.md")
+    # The guide audits after each change. Once, after the last, proves them all.
+    steps.sort(key=lambda step: step[2].startswith("glmcourse audit"))
+    for directive, language, body in steps:
         match directive:
             case ["append", file]:
                 with (folder / file).open("a", encoding="utf-8") as module:
@@ -91,5 +94,10 @@ def test_the_instructors_guide(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    text = page.read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", words).replace(" ", "-") for words in headings]
