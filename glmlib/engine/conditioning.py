@@ -26,7 +26,8 @@ class Inverse:
     @property
     def inflation(self) -> float:
         """The largest Hⱼⱼ·(H⁻¹)ⱼⱼ: a condition number that ignores the columns' units."""
-        return (np.vecdot(self.root, self.root) * self.diagonal).max()
+        factors = np.vecdot(self.root, self.root) * self.diagonal
+        return factors[factors.argmax()]  # On a short vector this is much faster than max().
 
     def solve(self, vector: Array) -> Array:
         return self.root.dot(vector.ravel().dot(self.root)).reshape(vector.shape)

@@ -125,7 +125,8 @@ class Design:
             z = np.empty((self.shape[0], *theta.shape[1:]), order="F")
             return self.blocks(theta[0].size).fill(z, lambda rows: self.take(rows).loaded() @ theta)
         if not self.ones:
-            return self.product(theta.T, self.values.T).T
+            X = self.values
+            return self.product(X, theta) if theta.ndim == 1 else self.product(theta.T, X.T).T
         z = self.product(theta[1:].T, self.values.T).T
         z += theta[0]
         return z

@@ -57,13 +57,22 @@ def moment_start(objective: Objective) -> Projection | None:
     If the columns are normal, its slopes are θ times the average of dμ/dz, by Stein's lemma. For
     the logit this is linear discriminant analysis. It usually saves one of Newton's steps.
     """
-    model, rows, link = objective.model, objective.rows, objective.model.link
+    model = objective.model
     plain = objective.weights is None and objective.offset is None and objective.penalty is None
-    if not (plain and objective.intercept and model.convex) or model.bounded or model.family.vector:
+    if not (plain and objective.intercept and model.convex) or model.bounded:
+        return None
+    if model.family.vector and model.family.response != "class":
         return None
     if not (line := project(objective)):
         return None
-    constant = (line.gram[0, 0] / rows) ** 0.5  # The intercept's column is 1 only in X's own basis.
+    constant = (line.gram[0, 0] / objective.rows) ** 0.5  # the intercept's column, in this basis
+    rescale = _by_covariance if model.family.response == "class" else _by_average_slope
+    theta = rescale(objective, line, constant)
+    return None if theta is None else Projection(theta, line.gram, line.inverse, line.moments)
+
+
+def _by_average_slope(objective: Objective, line: Projection, constant: float) -> Array | None:
+    rows, link = objective.rows, objective.model.link
     mean = float(line.moments[0]) / constant / rows
     variance = abs(float(line.theta.dot(line.moments)) / rows - mean * mean)
     # dμ/dz as a parabola in μ, averaged over means with that variance
@@ -78,8 +87,25 @@ def moment_start(objective: Objective) -> Projection | None:
     # Under the log link, a row far out in X can be given a huge mean, from which Newton is slow.
     if link.power == 0 and not objective.z(theta).max() < link.link(objective.t.max()) + 1:
         return None
-    line.theta = theta
-    return line
+    return theta
+
+
+def _by_covariance(objective: Objective, line: Projection, constant: float) -> Array | None:
+    """For the multinomial, dμ/dz is the covariance of T(y) given x."""
+    moments, rows = line.moments, objective.rows
+    counts = moments[0] / constant
+    slope = (np.diag(counts) - line.theta.T @ moments) / rows
+    if not (slope.diagonal() > counts * (rows - counts) / rows**2 / 4).all():
+        return None
+    if not (inverse := invert_by_cholesky(slope)):
+        return None
+    theta = line.theta @ inverse.root @ inverse.root.T
+    # Halfway between the mean x of a class and of the reference, the odds are those of the counts.
+    others = rows - counts.sum()
+    reference = (line.gram[0] / constant - moments.sum(axis=1)) / others
+    halfway = np.vecdot((moments / counts).T + reference, theta.T) / 2
+    theta[0] += (np.log(counts / others) - halfway) / constant
+    return theta
 
 
 def typical_response(objective: Objective) -> Array:

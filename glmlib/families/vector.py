@@ -11,7 +11,8 @@ from glmlib.families.family import Family
 def softmax(eta: Array) -> Array:
     """exp(ηₖ) / Σⱼ exp(ηⱼ) over the last axis, without overflow."""
     odds = np.exp(eta - np.max(eta, axis=-1, keepdims=True))
-    return odds / _total(odds)
+    odds /= _total(odds)
+    return odds
 
 
 def _total(parts: Array) -> Array:

@@ -5,6 +5,9 @@ from scipy.special import expit, softmax
 
 import glmlib
 from glmlib.engine import compiled
+from glmlib.engine.design import Design
+from glmlib.engine.objective import Objective
+from glmlib.engine.starts import moment_start
 from glmlib.model import get_model
 
 RNG = np.random.default_rng(4)
@@ -68,6 +71,17 @@ def test_newton_solves_least_squares_in_one_step_and_halving_keeps_it_valid():
     path = glmlib.newton(X, y, start, 12, "gamma", "canonical", halving=True)
     assert (np.diff(path.costs) < 1e-12).all()
     assert_allclose(path.theta, -glmlib.fit(X[:, 1:], y, "gamma").theta)
+
+
+@pytest.mark.parametrize(
+    "family, parts", [("bernoulli", ()), ("poisson", ()), ("multinomial", (3,))]
+)
+def test_on_normal_columns_the_start_is_near_the_maximum(family, parts):
+    rng, model = np.random.default_rng(0), get_model(family)
+    X = rng.normal(2, 1, (3000, 2))
+    y = model.family.sample(0.3 + (X - 2) @ rng.normal(0, 0.5, (2, *parts)), rng)
+    objective = Objective(model, Design.of(X, True), model.family.statistic(y), intercept=True)
+    assert_allclose(moment_start(objective).theta, glmlib.fit(X, y, family).theta, atol=0.03)
 
 
 def test_a_column_y_is_refused_rather_than_broadcast():
