@@ -41,7 +41,8 @@ def main(argv: list[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # names may not fit the terminal's encoding
+        # Names may not fit the terminal's encoding. In a log, an error must follow what led to it.
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     parser = argparse.ArgumentParser(
         prog="glmcourse",
         description="Release, collect and grade the course. Run it in the course folder.",
