@@ -152,11 +152,9 @@ def main() -> None:
     explained = counts["explained"]
     print(dict(counts))
     print(f"{explained} of {len(times)} failing answers explained ({explained / len(times):.0%})")
-    print(
-        "CPU-seconds: median {:.3f}, 90% {:.2f}, most {:.2f}".format(
-            *np.quantile(times, [0.5, 0.9, 1])
-        )
-    )
+    median, high, most = 1000 * np.quantile(times, [0.5, 0.9, 1])
+    mean = 1000 * np.mean(times)
+    print(f"CPU-ms: mean {mean:.0f}, median {median:.0f}, 90% {high:.0f}, most {most:.0f}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from glmkit.checking import clues, work
-from glmkit.checking.clues import parts, search
+from glmkit.checking.clues import parts, reading, search
 from glmkit.checking.visible import explanation
 
 HEADS = {
@@ -170,7 +170,9 @@ def test_a_clue_names_the_fault(student, name, body, words):
 )
 def test_a_clue_stands_in_where_no_edit_helps(student, monkeypatch, name, body, words):
     later = clues.CLUES[clues.CLUES.index(search.small_edits) + 1 :]
-    monkeypatch.setattr(clues, "CLUES", [parts.wrong_part_of_form, *later])
+    monkeypatch.setattr(
+        clues, "CLUES", [parts.wrong_part_of_form, reading.unused_loop_variable, *later]
+    )
     assert words in clues_for(student, name, body)
 
 

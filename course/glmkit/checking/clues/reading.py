@@ -125,14 +125,13 @@ def unused_loop_variable(evidence: Evidence) -> Clue | None:
             match node:
                 case ast.For(ast.Name(item), ast.Name(data)) if item not in _loaded(found.tree):
                     text = f"The loop in line {node.lineno} goes through `{data}`"
-                    return Clue(f"{text}, but never uses `{item}`.", complete=False)
+                    return Clue(f"{text}, but never uses `{item}`.")
                 case ast.For(ast.Name(item), _, [ast.Assign([ast.Subscript(owner)], value)]) if (
                     not _loaded(value) & {item, *_loaded(owner)}
                 ):
                     return Clue(
                         f"{found.quote(value)} does not depend on `{item}`, so each round of the "
-                        "loop computes the same value.",
-                        complete=False,
+                        "loop computes the same value."
                     )
     return None
 

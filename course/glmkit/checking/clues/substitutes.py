@@ -82,13 +82,16 @@ class Hole:
 
     @classmethod
     def all_of(cls, evidence: Evidence, trial: Trial, tree: Tree) -> list["Hole"]:
-        """Where some example is right, the start probably is, so the loops come first."""
+        """A slip in a slice is often made at both ends, so those places come first."""
         single = [
             n for n in tree.nodes if isinstance(n, ast.Constant) or edits.is_value(n, tree.scope)
         ]
         copies = [nodes for nodes in tree.copies() if edits.is_value(nodes[0], tree.scope)]
-        places = [(node,) for node in single] + copies
-        if any(each.right for each in evidence.examples):
+        indices = [
+            nodes for nodes in copies if any(isinstance(tree.parents[n], ast.Slice) for n in nodes)
+        ]
+        places = list(dict.fromkeys([*indices, *((node,) for node in single), *copies]))
+        if any(each.right for each in evidence.examples):  # then the start is probably right
             places.sort(key=lambda nodes: not tree.in_a_loop(nodes[0]))
         return [cls(evidence, trial, tree, nodes) for nodes in places]
 
@@ -212,8 +215,12 @@ class Hole:
         return steps | (_STEPS_FOR_ARRAYS if scope.library == "np" else {})
 
     def _extended(self, by: list[Term]) -> Offers:
+        # Taking away an operand that is there already shows that it is too much, not missing.
+        present = tuple(f" ({ast.unparse(part)}))" for part in edits.operands(self._nodes[0]))
         for sign, term in self._combined(self._old, by):
-            yield f"a missing {'term' if sign in '+-' else 'factor'}", term
+            kind = "term" if sign in "+-" else "factor"
+            cancels = sign in "-/" and term.text.endswith(present)
+            yield f"each {kind}" if cancels else f"a missing {kind}", term
 
     def _combined(self, left: list[Term], right: list[Term]) -> Offers:
         for (sign, apply), a, b in itertools.product(_OPERATORS.items(), left, right):

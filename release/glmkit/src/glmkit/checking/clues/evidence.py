@@ -15,13 +15,13 @@ from glmkit.checking.spec import Case, Outcome, Spec
 from glmkit.checking.work import Stopped, TrialMeter
 
 # Work is counted, not timed, so that the feedback page says what the check said. A unit is a line
-# of the student's code; all the units together take about a second.
-_BUDGET = 85_000
+# of the student's code; all the units together take about 0.7 s.
+_BUDGET = 62_000
 _COST_OF_A_CALL = {"function": 6, "formula": 140, "family": 800, "applied": 20_000}
 _COST_OF_COMPILING = 15
 _CALLS_PER_UNIT = 4
 _MOST_LINES = 4000
-_MOST_LINES_IN_A_SCREENING = 800
+_MOST_LINES_IN_A_SCREENING = 500
 _MOST_CALLS = 150_000
 
 

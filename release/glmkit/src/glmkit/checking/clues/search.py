@@ -16,7 +16,7 @@ from glmkit.checking.clues.substitutes import INSTEAD, Hole, Level
 from glmkit.checking.clues.trees import Tree
 from glmkit.checking.clues.trial import Target, Trial
 
-_FOR_ANOTHER_PLACE = 8000
+_FOR_ANOTHER_PLACE = 2500
 """The budget for going on once an edit is found."""
 
 
@@ -86,8 +86,8 @@ def repairs(evidence: Evidence) -> list[Repair]:
     if evidence.spec.probe == "applied" or not convincing(evidence.spec.expected):
         return []
     partial: list[Repair] = []
-    for number, (stage, share) in enumerate(_Search(evidence).stages()):
-        kept = evidence.budget * (1 - share)
+    for number, (stage, most) in enumerate(_Search(evidence).stages()):
+        kept = max(evidence.budget - most, 0)
         evidence.budget -= kept
         with closing(stage):
             for found in stage:
@@ -95,9 +95,11 @@ def repairs(evidence: Evidence) -> list[Repair]:
                     evidence.budget = min(evidence.budget, _FOR_ANOTHER_PLACE)
                     others = (r for r in stage if r.complete and _apart(found, r))
                     return [found, *itertools.islice(others, number == 0)]
+                if found.target.right and all(each.extreme for each in found.failing):
+                    return [found]
                 partial.append(found)
         evidence.budget += kept
-        if number >= 3 and any(not each.target.hint for each in partial):
+        if number >= 4 and (partial or evidence.wrong[0].error):
             break
     return sorted(partial, key=lambda r: (bool(r.target.hint), not r.target.right, len(r.failing)))[
         :1
@@ -117,20 +119,20 @@ class _Search:
         self._trees = [Tree(evidence, definition) for definition in evidence.definitions]
         self._holes: list[Hole] = []
 
-    def stages(self) -> list[tuple[Stage, float]]:
-        """Each with its share of the budget that is left, so that a long function reaches all."""
+    def stages(self) -> list[tuple[Stage, int]]:
+        """Each with the most that it may spend, so that a long function reaches them all."""
         stages = [
-            (self._single_edits(edits.KINDS), 0.5),
-            (self._repeated_edits(), 0.15),
-            (self._substitutes(Hole.one_name_or_step), 0.6),
-            (self._substitutes(Hole.one_operand), 0.7),
-            (self._single_edits(edits.OF_ANY_VALUE), 0.2),
+            (self._single_edits(edits.KINDS), 26_000),
+            (self._repeated_edits(), 2500),
+            (self._substitutes(Hole.one_name_or_step), 14_000),
+            (self._substitutes(Hole.one_operand), 24_000),
+            (self._rescaled_terms(), 1000),
         ]
         wider = [
-            (self._rescaled_terms(), 0.2),
-            (self._substitutes(Hole.one_expression, must_be_right=True), 0.6),
-            (self._two_edits(), 0.5),
-            (self._substitutes(Hole.two_operands, must_be_right=True), 1),
+            (self._single_edits(edits.OF_ANY_VALUE), 1500),
+            (self._substitutes(Hole.one_expression, must_be_right=True), 9000),
+            (self._two_edits(), 4000),
+            (self._substitutes(Hole.two_operands, must_be_right=True), 16_000),
         ]
         return stages + wider if self._evidence.enough_for_two_faults else stages
 
@@ -174,7 +176,9 @@ class _Search:
             got, *doubled = (trial.result(tree.compiled(each, **trial.names)) for each in variants)
             if self._evidence.budget < 0:
                 return
-            if all(each.shape == trial.expected.shape for each in [got, *doubled]):
+            if self._evidence.enough_for_two_faults and all(
+                each.shape == trial.expected.shape for each in [got, *doubled]
+            ):
                 weights = np.array(
                     [*itertools.product([1, -1, 2, -2, 0.5, -0.5], repeat=len(terms))]
                 )
@@ -204,14 +208,14 @@ class _Search:
             yield from self._confirmed(tree, changes, self._trial.screen(function))
 
     def _confirmed(self, tree: Tree, changes: list[Edit], targets: list[Target]) -> Stage:
-        for target in (t for t in targets if changes and _may_reach(changes, t)):
+        for target in (t for t in targets if changes and _may_reach(tree, changes, t)):
             function = tree.compiled(changes, np=np)
             if (failing := self._trial.still_failing(function, target)) is not None:
                 yield Repair(tree, changes, function, target, failing)
                 return
 
 
-def _may_reach(changes: list[Edit], target: Target) -> bool:
+def _may_reach(tree: Tree, changes: list[Edit], target: Target) -> bool:
     """Whether the fault that is left is the student's, and not one that the edit brings in."""
     edit = changes[0]
     if target.factor:
@@ -220,5 +224,8 @@ def _may_reach(changes: list[Edit], target: Target) -> bool:
     divisor_dropped = (
         isinstance(getattr(edit.old, "op", None), ast.Div) and edit.new is edit.old.left
     )
-    sweeping = edit.what in (edits.SURPLUS, INSTEAD, "a missing factor", "a missing term")
-    return target.right or divisor_dropped or not sweeping
+    sweeping = edit.what in (edits.SURPLUS, INSTEAD) or edit.what.endswith(("factor", "term"))
+    zeroed = ast.unparse(edit.new) in ("0", "1 - 1") and isinstance(
+        tree.parents[edit.old], ast.BinOp
+    )
+    return target.right or divisor_dropped or not (sweeping or zeroed)
