@@ -17,14 +17,14 @@ _DRAFT = "A draft, never submitted."
 
 
 @dataclass
-class Export:
+class Spreadsheet:
     header: list[str]
     rows: list[list[Value]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """For the TA."""
 
 
-def plain(classes: list[Standings], by_exercise: bool) -> Export:
+def plain(classes: list[Standings], by_exercise: bool) -> Spreadsheet:
     header = ["student_id", "name", "assignment", "status", "score", "max_score", "late_penalty"]
     everyone = [s for each in classes for s in each.students]
     grouped = any(s.group for s in everyone)
@@ -32,7 +32,7 @@ def plain(classes: list[Standings], by_exercise: bool) -> Export:
     header += ["note", *["group"] * grouped, *["slip_days_used", "slip_days_left"] * banked]
     prefixed = len(classes) > 1
     columns = [(c.assignment, item.name) for c in classes for item in c.items if by_exercise]
-    export = Export([*header, *(f"{a}/{name}" if prefixed else name for a, name in columns)])
+    sheet = Spreadsheet([*header, *(f"{a}/{name}" if prefixed else name for a, name in columns)])
     for each in classes:
         for s in each.students:
             marks = {(each.assignment, m.item.name): m.score for m in s.marks if not m.unmarked}
@@ -43,35 +43,35 @@ def plain(classes: list[Standings], by_exercise: bool) -> Export:
                 row.append(s.group.name if s.group else "")
             if banked:
                 row += [s.timing.slip_days if s.scored else None, s.timing.slip_days_left]
-            export.rows.append([*row, *map(marks.get, columns)])
-    return export
+            sheet.rows.append([*row, *map(marks.get, columns)])
+    return sheet
 
 
-def canvas(course: Course, classes: list[Standings], column: str | None) -> Export:
+def canvas(course: Course, classes: list[Standings], column: str | None) -> Spreadsheet:
     """Only our own columns, so that an upload cannot undo what was marked in Canvas meanwhile."""
     enrolment = _enrolment(course, classes[0].assignment)
     people = [person for _, person in sorted(enrolment.people.items()) if person.canvas_id]
     listed = {person.id for person in people}
-    export = Export(["Student", "ID", "Section"], [["Points Possible", None, None]])
+    sheet = Spreadsheet(["Student", "ID", "Section"], [["Points Possible", None, None]])
     for person in people:
         name = ", ".join(filter(None, (person.last_name, person.first_name)))
-        export.rows.append([name or person.id, person.canvas_id, person.section])
+        sheet.rows.append([name or person.id, person.canvas_id, person.section])
     for each in classes:
-        _note_left_out(each, listed, "the Canvas gradebook export", export)
-        header = _column(course, each.assignment, list(enrolment.roster.columns), column, export)
+        _note_left_out(each, listed, "the Canvas gradebook export", sheet)
+        header = _column(course, each.assignment, list(enrolment.roster.columns), column, sheet)
         out_of = enrolment.roster.columns.get(header) or each.max_score
-        scores = _scaled(each, out_of, export)
+        scores = _scaled(each, out_of, sheet)
         excused = set(enrolment.roster.excused.get(header, ()))
-        export.header.append(header)
-        export.rows[0].append(out_of)
-        for person, row in zip(people, export.rows[1:], strict=True):
+        sheet.header.append(header)
+        sheet.rows[0].append(out_of)
+        for person, row in zip(people, sheet.rows[1:], strict=True):
             row.append("EX" if person.canvas_id in excused else scores.get(person.id))
         if kept := [p.id for p in people if p.canvas_id in excused and p.id in scores]:
-            export.notes.append(f"Excused in Canvas, and left so despite a score: {some(kept)}.")
-    return export
+            sheet.notes.append(f"Excused in Canvas, and left so despite a score: {some(kept)}.")
+    return sheet
 
 
-def moodle(course: Course, each: Standings) -> Export:
+def moodle(course: Course, each: Standings) -> Spreadsheet:
     enrolment = _enrolment(course, each.assignment)
     if not (worksheet := enrolment.roster.worksheet):
         raise CourseError(
@@ -85,17 +85,17 @@ def moodle(course: Course, each: Standings) -> Export:
         )
     grade, maximum = columns
     width = worksheet.upload_width()
-    export = Export(worksheet.header[:width])
+    sheet = Spreadsheet(worksheet.header[:width])
     listed = [enrolment.participant(worksheet.participant(row)) or "" for row in worksheet.rows]
-    _note_left_out(each, set(listed), "the grading worksheet", export)
+    _note_left_out(each, set(listed), "the grading worksheet", sheet)
     out_of = tables.number(worksheet.rows[-1][maximum]) or each.max_score
-    scores = _scaled(each, out_of, export)
+    scores = _scaled(each, out_of, sheet)
     if capped := [student for student, score in scores.items() if round(score, 2) > out_of]:
-        export.notes.append(f"Moodle takes nothing over {points(out_of)}. Capped: {some(capped)}.")
+        sheet.notes.append(f"Moodle takes nothing over {points(out_of)}. Capped: {some(capped)}.")
     for student, row in zip(listed, worksheet.rows, strict=True):
         score = min(scores[student], out_of) if student in scores else None
-        export.rows.append([*row[:grade], score, *row[grade + 1 : width]])
-    return export
+        sheet.rows.append([*row[:grade], score, *row[grade + 1 : width]])
+    return sheet
 
 
 def _enrolment(course: Course, assignment: str) -> Enrolment:
@@ -103,7 +103,7 @@ def _enrolment(course: Course, assignment: str) -> Enrolment:
         return Enrolment(course, gradebook, assignment)
 
 
-def _note_left_out(each: Standings, listed: set[str], roster: str, export: Export) -> None:
+def _note_left_out(each: Standings, listed: set[str], roster: str, sheet: Spreadsheet) -> None:
     scored = [standing.student for standing in each.scored()]
     if left_out := [student for student in scored if student not in listed]:
         if len(left_out) == len(scored):
@@ -111,16 +111,16 @@ def _note_left_out(each: Standings, listed: set[str], roster: str, export: Expor
                 f"The LMS's ids of the students of {each.assignment} are not known. "
                 f"Give {roster} as --roster."
             )
-        export.notes.append(
+        sheet.notes.append(
             f"Scored, but left out since they are not in {roster}: {some(left_out)}."
         )
 
 
-def _scaled(each: Standings, out_of: float, export: Export) -> dict[str, float]:
+def _scaled(each: Standings, out_of: float, sheet: Spreadsheet) -> dict[str, float]:
     """The LMS would take 40 points as 40 of its own maximum."""
     factor = out_of / each.max_score if each.max_score else 1
     if factor != 1:
-        export.notes.append(
+        sheet.notes.append(
             f"{each.assignment} is out of {points(each.max_score)} here and of {points(out_of)} "
             "in the LMS, so the scores were scaled."
         )
@@ -128,7 +128,7 @@ def _scaled(each: Standings, out_of: float, export: Export) -> dict[str, float]:
 
 
 def _column(
-    course: Course, assignment: str, known: list[str], chosen: str | None, export: Export
+    course: Course, assignment: str, known: list[str], chosen: str | None, sheet: Spreadsheet
 ) -> str:
     """The column whose title starts as the assignment's name does: "PS 1: …" for ps1_…."""
     state = CollectState(course, assignment)
@@ -154,9 +154,9 @@ def _column(
     if chosen:
         state.keep_column(header)
     elif matches:
-        export.notes.append(f"{assignment} goes into the Canvas column {header}.")
+        sheet.notes.append(f"{assignment} goes into the Canvas column {header}.")
     else:
-        export.notes.append(
+        sheet.notes.append(
             f"No Canvas column is known for {assignment}, so Canvas will offer to make one. To "
             "fill an existing one, name it with --column."
         )

@@ -27,7 +27,7 @@ _LEAST_TOKENS = 60
 _LEAST_EXERCISES = 3
 
 
-class Evidence(NamedTuple):
+class Resemblance(NamedTuple):
     student: str
     other: str
     what: str
@@ -62,7 +62,7 @@ class Comparison:
         self._written = [item for item in standings.items if not _is_code(item)]
         self._coded = [item for item in standings.items if _is_code(item)]
 
-    def evidence(self) -> list[Evidence]:
+    def evidence(self) -> list[Resemblance]:
         kinds = self._prose, self._comments, self._code, self._mistakes, self._solutions
         return [
             found
@@ -72,14 +72,14 @@ class Comparison:
             or group != self._groups.get(found.other)
         ]
 
-    def _prose(self) -> Iterator[Evidence]:
+    def _prose(self) -> Iterator[Resemblance]:
         for item in self._written:
             own = self._own(phrases.PROSE, [item], phrases.PROSE.phrases(self._given))
             for pair in overlap.pairs(own, _LEAST_WORDS, 0.6, whole=False, merge_copies=True):
                 what = f"nearly the same words in “{item.title}”"
                 yield self._of_pair(pair, what, [item.name], phrases.PROSE)
 
-    def _comments(self) -> Iterator[Evidence]:
+    def _comments(self) -> Iterator[Resemblance]:
         # Commented-out code and a copy of the task's words are no evidence.
         usual = self._usual(phrases.COMMENTS) | phrases.PROSE.phrases(self._given)
         own = self._own(phrases.COMMENTS, self._coded, usual)
@@ -87,7 +87,7 @@ class Comparison:
             places = self._places(phrases.COMMENTS, pair, own, 1)
             yield self._of_pair(pair, "the same comments in their code", places, phrases.COMMENTS)
 
-    def _code(self) -> Iterator[Evidence]:
+    def _code(self) -> Iterator[Resemblance]:
         own = self._own(phrases.STRUCTURE, self._coded, self._usual(phrases.STRUCTURE))
         reported = set()
         for pair in overlap.pairs(own, _LEAST_TOKENS, 0.75, whole=True, merge_copies=True):
@@ -104,7 +104,7 @@ class Comparison:
                     what = f"the same long, unusual code in “{item.title}”"
                     yield self._of_pair(pair, what, [item.name], phrases.CODE)
 
-    def _mistakes(self) -> Iterator[Evidence]:
+    def _mistakes(self) -> Iterator[Resemblance]:
         made = list(map(self._mistakes_of, self._standings))
         for one, other in overlap.unlikely_pairs(made, _LEAST_EXERCISES, 0.75):
             shared = {name for name, _ in made[one] & made[other]}
@@ -122,7 +122,7 @@ class Comparison:
                 found.add((name, wrong[0].mistake or frozenset(phrases.CODE.phrases(texts[name]))))
         return found
 
-    def _solutions(self) -> Iterator[Evidence]:
+    def _solutions(self) -> Iterator[Resemblance]:
         given, phrasing = phrases.QUOTATION.phrases(self._given), phrases.QUOTATION
         for item in self._written:
             ours = phrasing.phrases(item.model_answer) - given
@@ -132,7 +132,7 @@ class Comparison:
             ):
                 if len(own & ours) >= least:
                     what = f"text from our solutions in “{item.title}”"
-                    yield Evidence(student, SOLUTIONS, what, (item.name,), phrasing)
+                    yield Resemblance(student, SOLUTIONS, what, (item.name,), phrasing)
         phrasing = phrases.QUOTED_COMMENTS
         secret = {item.name: phrasing.phrases(item.model_answer) - given for item in self._coded}
         every = set().union(*secret.values())
@@ -142,7 +142,9 @@ class Comparison:
         for student, own in zip(self._students, quoted, strict=True):
             if len(rare := {phrase for phrase in own if holders[phrase] <= most}) >= _LEAST_QUOTED:
                 places = tuple(name for name in secret if secret[name] & rare)
-                yield Evidence(student, SOLUTIONS, "comments from our solutions", places, phrasing)
+                yield Resemblance(
+                    student, SOLUTIONS, "comments from our solutions", places, phrasing
+                )
 
     def _as_text(self, written: dict[str, list[Passage]]) -> dict[str, str]:
         return {name: "\n\n".join(p.text for p in written.get(name, ())) for name in self.items}
@@ -168,8 +170,8 @@ class Comparison:
 
     def _of_pair(
         self, pair: tuple[int, int], what: str, items: list[str], by: Phrasing
-    ) -> Evidence:
-        return Evidence(self._students[pair[0]], self._students[pair[1]], what, tuple(items), by)
+    ) -> Resemblance:
+        return Resemblance(self._students[pair[0]], self._students[pair[1]], what, tuple(items), by)
 
 
 def _is_code(item: Item) -> bool:

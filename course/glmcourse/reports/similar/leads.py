@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from glmcourse import reports
 from glmcourse.course.folder import Course
 from glmcourse.grading.standing import Standings
-from glmcourse.reports.similar.evidence import SOLUTIONS, Comparison, Evidence
+from glmcourse.reports.similar.evidence import SOLUTIONS, Comparison, Resemblance
 
 _MOST_SHOWN = 6
 
@@ -27,7 +27,7 @@ class SideBySide(NamedTuple):
 
 class Lead(NamedTuple):
     students: list[str]
-    evidence: list[Evidence]
+    evidence: list[Resemblance]
     answers: list[SideBySide]
 
     @property
@@ -67,12 +67,12 @@ def rows(leads: list[Lead]) -> list[tuple[str, str, str]]:
     return sorted((*pair, _sentence(found)) for pair, found in pairs.items())
 
 
-def _sentence(evidence: list[Evidence]) -> str:
+def _sentence(evidence: list[Resemblance]) -> str:
     text = "; ".join(dict.fromkeys(each.what for each in evidence))
     return text[0].upper() + text[1:]
 
 
-def _side_by_side(comparison: Comparison, evidence: list[Evidence]) -> list[SideBySide]:
+def _side_by_side(comparison: Comparison, evidence: list[Resemblance]) -> list[SideBySide]:
     answers = []
     for name, item in comparison.items.items():
         if here := [each for each in evidence if name in each.items]:
