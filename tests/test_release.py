@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from nbconvert import HTMLExporter
-from support import Work, edit_source
+from support import Work, cell, edit_source
 
 from glmcourse import cli
 from glmcourse.authoring import release
@@ -28,6 +28,16 @@ def test_release_repeats_byte_for_byte_whatever_the_seed(course):
     assert released(course) == before
     archive = zipfile.ZipFile(io.BytesIO((course.root / "zips" / "mini.zip").read_bytes()))
     assert {name: archive.read(name) for name in archive.namelist()} == before
+
+
+def test_a_zip_and_a_single_file_follow_later_releases(course):
+    assert cli.main(["release", "--zip", "--single"]) == 0
+    with edit_source(course) as source:
+        source.cells.append(cell("A corrected task.", "markdown"))
+    assert cli.main(["release"]) == 0
+    assert b"A corrected task." in (course.root / "single" / "mini.ipynb").read_bytes()
+    with zipfile.ZipFile(course.root / "zips" / "mini.zip") as archive:
+        assert b"A corrected task." in archive.read("mini/mini.ipynb")
 
 
 def test_check_reports_staleness_and_changes_nothing(course, capsys):

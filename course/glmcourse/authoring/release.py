@@ -1,7 +1,7 @@
 """source/ → release/: byte for byte the same each time, and all or nothing."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -20,8 +20,8 @@ _KIT = "glmkit"
 _STUDENT_FILES = Path(__file__).with_name("student")
 
 
-def release(course: Course, assignments: list[str], zips: Path | None = None) -> None:
-    """Release these assignments, and with `zips` write one archive for each into that folder."""
+def release(course: Course, assignments: list[str], zipped: Container[str] = ()) -> None:
+    """Release these assignments, and write an archive for each of `zipped`."""
     with ExitStack() as stack:
         for name in ["release", *sorted(set(assignments))]:
             stack.enter_context(course.lock(name))
@@ -39,8 +39,8 @@ def release(course: Course, assignments: list[str], zips: Path | None = None) ->
         for name, tree in trees.items():
             # The solution notebook's own visible checks read this copy.
             files.write(course.source / name / sheet.FILE, tree[f"{name}/{sheet.FILE}"])
-            if zips:
-                files.write(zips / f"{name}.zip", files.zipped(shared | tree))
+            if name in zipped:
+                files.write(course.root / ZIPS / f"{name}.zip", files.zipped(shared | tree))
 
 
 def stale(course: Course, assignments: list[str]) -> list[str]:

@@ -27,12 +27,16 @@ def run(arguments: Namespace) -> None:
     if arguments.check and arguments.single:
         raise CourseError("--check writes nothing, so it does not go with --single.")
     if not arguments.check:
-        release.release(course, names, course.root / release.ZIPS if arguments.zip else None)
-        if arguments.single:
-            single.write(course, names)
-        where = " and ".join(
-            ["release/", *["zips/"] * arguments.zip, *["single/"] * arguments.single]
-        )
+        # Earlier copies are made again: students would be graded on other exercises than they got.
+        earlier_zips = {path.stem for path in (course.root / release.ZIPS).glob("*.zip")}
+        earlier_singles = {
+            path.name.removesuffix(".ipynb") for path in (course.root / release.SINGLE).glob("*")
+        }
+        zipped = [name for name in names if arguments.zip or name in earlier_zips]
+        singles = [name for name in names if arguments.single or name in earlier_singles]
+        release.release(course, names, zipped)
+        single.write(course, singles)
+        where = " and ".join(["release/", *["zips/"] * bool(zipped), *["single/"] * bool(singles)])
         print(f"Released {count(len(names), 'assignment')} into {where}.")
     elif stale := release.stale(course, names):
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `glmcourse release`.")
