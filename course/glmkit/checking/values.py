@@ -3,6 +3,7 @@
 import base64
 import collections
 import functools
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType
@@ -22,9 +23,9 @@ class Code:
     setup: str = ""
 
     def build(self, **names: Any) -> Any:
-        from scipy import special
-
-        scope = {"np": np, "special": special, **names}
+        scope = {"np": np, **names}
+        if "special" in self.text + self.setup:  # scipy is slow to import
+            scope.setdefault("special", importlib.import_module("scipy.special"))
         exec(_compiled(self.setup, "exec"), scope)
         return eval(_compiled(self.text.strip(), "eval"), scope)
 
