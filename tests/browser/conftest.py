@@ -72,13 +72,16 @@ def announced_address(process, runtime, log):
     pytest.fail(f"JupyterLab did not start:\n{log.read_text()}")
 
 
-@pytest.fixture
-def start_lab(browser, tmp_path_factory):
-    """`start_lab(folder)` gives a Server that runs in that folder until the test ends."""
+def _start_lab(browser, tmp_path_factory):
+    """`start_lab(folder)` gives a Server that runs in that folder until the fixture ends."""
     with ExitStack() as servers:
         yield lambda folder: servers.enter_context(
             running_lab(folder, tmp_path_factory.mktemp("jupyter"))
         )
+
+
+start_lab = pytest.fixture(_start_lab, name="start_lab")
+start_shared_lab = pytest.fixture(_start_lab, name="start_shared_lab", scope="module")
 
 
 # Playwright holds an event loop while it is open, which would upset later tests that run kernels.

@@ -1,4 +1,4 @@
-"""What a student sees after changing their code, in JupyterLab with a real kernel."""
+"""The notebooks as a student meets them, in JupyterLab with a real kernel."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 RELEASE = Path(__file__).parents[2] / "release" / "ps1_linear_regression"
@@ -31,16 +32,37 @@ CELLS = [
 ]
 
 
-def test_widgets_and_checks_follow_the_code_and_survive_a_printing_loop(
-    tmp_path, monkeypatch, start_lab, page
-):
-    monkeypatch.delenv("GLMKIT_STRICT", raising=False)
-    shutil.copy(RELEASE / "checks.json", tmp_path)
+@pytest.fixture(scope="module")
+def open_notebook(start_shared_lab, tmp_path_factory):
+    """One server for a student's own copy of the assignment, and a notebook of `CELLS` in it."""
+    folder = tmp_path_factory.mktemp("student")
+    shutil.copytree(RELEASE, folder, dirs_exist_ok=True)
     kernel = json.loads(next(RELEASE.glob("*.ipynb")).read_bytes())["metadata"]["kernelspec"]
     notebook = new_notebook(cells=list(map(new_code_cell, CELLS)), metadata={"kernelspec": kernel})
-    nbformat.write(notebook, tmp_path / "mine.ipynb")
-    page.goto(start_lab(tmp_path).url("lab/tree/mine.ipynb"))
-    page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+    nbformat.write(notebook, folder / "mine.ipynb")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("GLMKIT_STRICT", raising=False)
+        server = start_shared_lab(folder)
+
+    def show(page, name):
+        page.goto(server.url(f"lab/workspaces/{name}/tree/{name}.ipynb"))
+        page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+
+    return show
+
+
+def test_an_untouched_notebook_runs_to_the_end(open_notebook, page):
+    open_notebook(page, RELEASE.name)
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+    assert "0 of 10" in page.get_by_text("exercises pass their visible checks").inner_text()
+    assert page.get_by_text("Waiting for Exercise 1: The design matrix").count() > 1
+    assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+    assert page.locator("[data-mime-type='application/vnd.jupyter.error']").count() == 0
+
+
+def test_widgets_and_checks_follow_the_code_and_survive_a_printing_loop(open_notebook, page):
+    open_notebook(page, "mine")
 
     def run(index):
         cell = page.locator(".jp-CodeCell").nth(index)
@@ -60,6 +82,13 @@ def test_widgets_and_checks_follow_the_code_and_survive_a_printing_loop(
     run(2)
     caption.filter(has_text="J = ", has_not_text=before).wait_for()
     assert abs(cost_shown() - doubled / 2) <= 1
+
+    figure, before = widget.locator("img.widget-image"), caption.inner_text()
+    picture = figure.screenshot()
+    widget.get_by_role("slider").first.press("ArrowLeft")
+    caption.filter(has_not_text=before).wait_for()
+    figure.evaluate("image => image.decode()")
+    assert figure.screenshot() != picture
 
     run(3)
     run(4).get_by_text("Its cell had a syntax error").wait_for()
