@@ -99,7 +99,8 @@ def repairs(evidence: Evidence) -> list[Repair]:
                     return [found]
                 partial.append(found)
         evidence.budget += kept
-        if number >= 4 and (partial or evidence.wrong[0].error):
+        # An edit that leaves a listed mistake is the least sure, so the wider stages go first.
+        if number >= 4 and (evidence.wrong[0].error or any(not r.target.hint for r in partial)):
             break
     return sorted(partial, key=lambda r: (bool(r.target.hint), not r.target.right, len(r.failing)))[
         :1
@@ -221,9 +222,8 @@ def _may_reach(tree: Tree, changes: list[Edit], target: Target) -> bool:
     if target.factor:
         averages = "mean" in ast.unparse(getattr(edit.new, "func", edit.new)).rpartition(".")[2]
         return len(changes) == 1 and not averages and edit.what != INSTEAD
-    divisor_dropped = (
-        isinstance(getattr(edit.old, "op", None), ast.Div) and edit.new is edit.old.left
-    )
+    divides = isinstance(edit.old, ast.BinOp) and isinstance(edit.old.op, ast.Div)
+    divisor_dropped = divides and edit.new is edit.old.left
     sweeping = edit.what in (edits.SURPLUS, INSTEAD) or edit.what.endswith(("factor", "term"))
     zeroed = ast.unparse(edit.new) in ("0", "1 - 1") and isinstance(
         tree.parents[edit.old], ast.BinOp

@@ -197,7 +197,8 @@ class Hole:
         functions = [
             name for name, parameters in self.tree.scope.functions.items() if parameters == 1
         ]
-        usual = [f"{a} @ {b}" for a, b in itertools.product(tables, arrays)]
+        products = self._terms(f"{a} @ {b}" for a, b in itertools.product(tables, arrays))
+        usual = [f"{f}{term.text}" for f, term in itertools.product(["", *functions], products)]
         usual += [f"{a}.{total}" for a, total in itertools.product(tables, _TOTALS)]
         usual += [f"{a}[{i}]" for a, i in itertools.product(arrays, indices)]
         usual += [f"{f}{a}" for f, a in itertools.product(["sum", *functions], arrays)]
