@@ -63,6 +63,7 @@ Links, by name or as records such as `links.logit`, with link(mu), mean(z) and s
 `import glmlib.derivations` gives the same mathematics in sympy, step by step.
 
 To read the source, start with `links`, `families`, `model`, `likelihood` and `solvers`.
+`fit` runs their code: follow it through `engine.maximum` to `solvers.newton`.
 """
 
 from glmlib import families, links

@@ -87,7 +87,7 @@ def fit(
     objective = Objective(model, design, t, data.total_weights, data.offset, penalty, intercept)
 
     with serial_blas(*design.shape):
-        if solver == "newton":
+        if solver == "newton":  # `maximise` runs the lecture's loop, `solvers.newton`, on this J.
             find = maximise_with_shape if model.family.free_shape else maximise
             return Fit(Solution(data, find(objective, data.labels)), solver, l2)
 

@@ -62,8 +62,8 @@ class SgdUpdater:
         tile = self.objective.X.tile
         length = size * ceil(max(min(2 * tile, 2**17) // len(theta), 64) / size)
         firsts = range(0, len(order), length)
-        gathering = prefetch if tile > 2**17 and loop is _loops.get(self.objective.model) else map
-        gathered = gathering(lambda first: self._gather(order[first : first + length]), firsts)
+        apply = prefetch if tile > 2**17 and loop is _loops.get(self.objective.model) else map
+        gathered = apply(lambda first: self._gather(order[first : first + length]), firsts)
         for first, arrays in zip(firsts, gathered, strict=True):
             visits = np.arange(len(arrays[0]))
             whole, rest = divmod(len(visits), size)

@@ -102,7 +102,7 @@ def batch(plan: Plan, alpha: float | None, max_steps: int) -> Run:
     error, steps = plan.error(point), 0
     while steps < max_steps and not error <= TOLERANCE / 1000:
         last, point, steps = point, J.at(next(thetas)), steps + 1
-        if alpha is not None and _blown_up(point, plan.start):
+        if alpha is not None and _has_diverged(point, plan.start):
             raise _diverged(alpha)
         last_error, error = error, plan.error(point)
         if point is last or last_error <= error <= TOLERANCE:
@@ -163,23 +163,23 @@ def stochastic(
     update = SgdUpdater(objective, batch_size, rows * (epochs or 10))
     updates = ceil(rows / batch_size)
     done = clock = streak = 0
-    gap, caution = np.inf, 1.0
+    gap, damping = np.inf, 1.0
     limit = epochs or max(300, 400_000 // (updates + 20))
-    while done < limit and caution > 1e-30:
-        alphas = Schedule(rate, decay, clock, 1 / caution)
+    while done < limit and damping > 1e-30:
+        alphas = Schedule(rate, decay, clock, 1 / damping)
         trial = objective.at(_epoch(update, objective, point.theta, rng.permutation(rows), alphas))
         trial_gap = _standard_errors_away(plan, trial)
-        if not trial.possible or (not trial_gap < 10 and _blown_up(trial, plan.start)):
+        if not trial.possible or (not trial_gap < 10 and _has_diverged(trial, plan.start)):
             if alpha is not None:
                 raise _diverged(alpha)
-            caution /= 4  # and take the epoch again
+            damping /= 4  # and take the epoch again
             continue
         # Decay is there to quieten noise. While the cost falls steadily, a chosen α need not fall.
         falling = chosen and done >= 5 and trial_gap > 0.1 and trial.cost < point.cost
         streak = streak + 1 if falling else 0
         if streak < 3:
             clock += updates
-        point, gap, done, caution = trial, trial_gap, done + 1, min(1.0, 1.5 * caution)
+        point, gap, done, damping = trial, trial_gap, done + 1, min(1.0, 1.5 * damping)
         # Go on to a hundredth of a standard error for as long as that is cheap.
         if not epochs and gap <= (0.1 if done * updates > 50_000 else 0.01):
             break
@@ -232,7 +232,7 @@ def _standard_errors_away(plan: Plan, point: Point) -> float:
     return 0.0 if not gap <= 0.01 and plan.error(point) < TOLERANCE / 1000 else gap
 
 
-def _blown_up(point: Point, start: Point) -> bool:
+def _has_diverged(point: Point, start: Point) -> bool:
     return not point.cost - start.cost <= 10 * (abs(start.cost) + point.theta.size)
 
 

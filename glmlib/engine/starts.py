@@ -65,7 +65,8 @@ def moment_start(objective: Objective) -> Projection | None:
         return None
     if not (line := project(objective)):
         return None
-    constant = (line.gram[0, 0] / objective.rows) ** 0.5  # the intercept's column, in this basis
+    # The intercept's column, in this basis. If that is negative, the mean below is impossible.
+    constant = (line.gram[0, 0] / objective.rows) ** 0.5
     rescale = _by_covariance if model.family.response == "class" else _by_average_slope
     theta = rescale(objective, line, constant)
     return None if theta is None else Projection(theta, line.gram, line.inverse, line.moments)

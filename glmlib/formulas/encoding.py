@@ -22,7 +22,7 @@ from glmlib.tables import as_numbers
 _MOST_REPEATED_ROWS = 10**7
 
 
-class _Parts(NamedTuple):
+class _ParsedFormula(NamedTuple):
     responses: list[Factor]
     terms: SimpleFormula
     offsets: list[Factor]
@@ -33,6 +33,11 @@ class _Parts(NamedTuple):
 
 class FormulaEncoder:
     """Learns the levels of categories and the state of transformations, and applies them again."""
+
+    # What `learn` finds.
+    levels: dict[str, pd.Index]
+    spec: ModelSpec
+    needed_columns: list[str]
 
     def __init__(
         self,
@@ -50,20 +55,17 @@ class FormulaEncoder:
         self.formula, self.table = formula, _as_table(data).copy(deep=False)
         columns = [str(name) for name in self.table.columns.tolist()]
         available = tuple(name for name in columns if name not in reserved)
-        self.parts = _parse(formula, available, bool(intercept))
-        self.intercept = self.parts.intercept
+        self.parsed = _parse(formula, available, bool(intercept))
+        self.intercept = self.parsed.intercept
         # A variable called I or scale must not hide the function of that name.
         self.context = {
             name: scope[name]
-            for name, call in re.findall(r"(\w+)(\(?)", self.parts.text)
+            for name, call in re.findall(r"(\w+)(\(?)", self.parsed.text)
             if name in scope and name not in columns and scope[name] is not FUNCTIONS.get(name)
             if callable(scope[name]) or not call
         }
-        self.levels: dict[str, pd.Index] = {}
-        self.spec = ModelSpec(self.parts.terms, output="numpy", na_action="ignore")
-        self.needed: list[str] = []
-        self.unchecked: tuple[int, Array] | None = None
-        """A fitted row's position, and its X and offset."""
+        self.sample_row: tuple[int, Array] | None = None
+        """A fitted row's position, and its X and offset, until `_require_row_by_row` has run."""
 
     def column(self, name: str) -> pd.Series:
         return _column(self.table, name)
@@ -75,8 +77,8 @@ class FormulaEncoder:
         if not len(self.table):
             raise ValueError("The data has no rows.")
         rows = self.table if present is None else self.table.iloc[present]
-        builder, X = self._learn_from(rows)
-        used = builder.variables()
+        materializer, X = self._learn_from(rows)
+        used = materializer.variables()
         if frequencies is not None and any(self.spec.transform_state.values()):
             if frequencies.sum() > _MOST_REPEATED_ROWS:
                 raise ValueError(
@@ -86,16 +88,18 @@ class FormulaEncoder:
             copies = frequencies.astype(int)[slice(None) if present is None else present]
             self._learn_from(rows := rows.iloc[np.repeat(np.arange(len(rows)), copies)])
         if rows is not self.table:
-            builder = self._builder(self.table, strict=False)
-            X = self._matrix(builder)
-        offset = self._offset(builder, offset)
-        if builder.ran_code():
+            materializer = self._materializer(self.table, strict=False)
+            X = self._matrix(materializer)
+        offset = self._offset(materializer, offset)
+        if materializer.ran_code():
             first = 0 if present is None else present[0]
-            self.unchecked = first, self._row(X, offset, first)
-        used |= builder.variables()
-        self.needed = [name for name in builder.data_context if name in used]
-        responses = {str(factor): builder.values(factor) for factor in self.parts.responses}
-        self.context = {n: v for n, v in self.context.items() if n in used | builder.variables()}
+            self.sample_row = first, self._row(X, offset, first)
+        used |= materializer.variables()
+        self.needed_columns = [name for name in materializer.data_context if name in used]
+        responses = {str(factor): materializer.values(factor) for factor in self.parsed.responses}
+        self.context = {
+            n: v for n, v in self.context.items() if n in used | materializer.variables()
+        }
         for name, value in self.context.items():
             if np.ndim(value) and hasattr(value, "shape") and len(value) == len(self.table):
                 raise ValueError(f"{name} is not a column of the data. Add it as one.")
@@ -103,16 +107,16 @@ class FormulaEncoder:
 
     def encode(self, rows: Any, offset: Any) -> tuple[Any, Any]:
         rows = _as_table(rows)
-        if missing := [name for name in self.needed if name not in map(str, rows.columns)]:
+        if missing := [name for name in self.needed_columns if name not in map(str, rows.columns)]:
             raise ValueError(
                 f"The new rows lack columns that the formula uses: {listing(missing)}."
             )
         self._require_row_by_row()
-        builder = self._builder(rows)
-        X = self._matrix(builder)
+        materializer = self._materializer(rows)
+        X = self._matrix(materializer)
         if X.isna().to_numpy().any() and (error := self.missing_value(rows, None, DomainError(""))):
             raise error
-        return X, self._offset(builder, offset)
+        return X, self._offset(materializer, offset)
 
     def missing_value(
         self, table: pd.DataFrame, present: Array | None, error: GLMError
@@ -133,34 +137,37 @@ class FormulaEncoder:
 
     def _require_row_by_row(self) -> None:
         """A term such as I(x - x.mean()) would mean something else on other rows."""
-        if self.unchecked is None:
+        if self.sample_row is None:
             return
-        position, expected = self.unchecked
-        builder = self._builder(self.table.iloc[[position]], strict=False)
-        offset = self._offset(builder, None)
-        alone = self._row(self._matrix(builder), offset, 0)
+        position, expected = self.sample_row
+        materializer = self._materializer(self.table.iloc[[position]], strict=False)
+        offset = self._offset(materializer, None)
+        alone = self._row(self._matrix(materializer), offset, 0)
         if len(differ := np.flatnonzero(~np.isclose(alone, expected, 1e-6, 1e-12))):
             names = [*self.spec.column_names[self.intercept :], "The offset"]
             raise ValueError(
                 f"{names[differ[0]]} depends on the other rows, so it cannot be made for new ones. "
                 "Use center() or scale(), which remember the fitted rows, or make the column first."
             )
-        self.unchecked = None
+        self.sample_row = None
 
     def _row(self, X: pd.DataFrame, offset: Any, position: int) -> Array:
-        return np.append(X.to_numpy()[position], offset[position] if self.parts.offsets else 0)
+        return np.append(X.to_numpy()[position], offset[position] if self.parsed.offsets else 0)
 
     def _mentions(self, name: str) -> bool:
         """Whether the formula has this name as a variable, and not only as a function."""
-        text = self.parts.text
+        text = self.parsed.text
         return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?![\w(])", text))
 
     def _learn_from(self, rows: pd.DataFrame) -> tuple[Materializer, pd.DataFrame]:
-        self.levels, self.spec = {}, ModelSpec(self.parts.terms, output="numpy", na_action="ignore")
-        builder = self._builder(rows)
-        return builder, self._matrix(builder)
+        self.levels, self.spec = (
+            {},
+            ModelSpec(self.parsed.terms, output="numpy", na_action="ignore"),
+        )
+        materializer = self._materializer(rows)
+        return materializer, self._matrix(materializer)
 
-    def _builder(self, rows: pd.DataFrame, strict: bool = True) -> Materializer:
+    def _materializer(self, rows: pd.DataFrame, strict: bool = True) -> Materializer:
         names = {str(name): name for name in rows.columns.tolist()}
         columns = {
             text: _widened(rows[name])
@@ -170,23 +177,25 @@ class FormulaEncoder:
         context = {**FUNCTIONS, **self.context}
         return Materializer(rows, columns, context, self.levels, self.spec, strict)
 
-    def _matrix(self, builder: Materializer) -> pd.DataFrame:
-        X, self.spec = builder.matrix()
+    def _matrix(self, materializer: Materializer) -> pd.DataFrame:
+        X, self.spec = materializer.matrix()
         names = list(self.spec.column_names)[self.intercept :]
-        return pd.DataFrame(X[:, self.intercept :], builder.data.index, names, copy=False)
+        return pd.DataFrame(X[:, self.intercept :], materializer.data.index, names, copy=False)
 
-    def _offset(self, builder: Materializer, offset: Any) -> Any:
-        if not self.parts.offsets:
-            return _column(builder.data, offset) if isinstance(offset, str) else offset
+    def _offset(self, materializer: Materializer, offset: Any) -> Any:
+        if not self.parsed.offsets:
+            return _column(materializer.data, offset) if isinstance(offset, str) else offset
         if offset is not None:
             raise ValueError(
                 "The formula has an offset, which comes from the rows. Leave out offset=."
             )
-        terms = (as_numbers(builder.values(factor), str(factor)) for factor in self.parts.offsets)
-        return sum(terms, np.zeros(builder.nrows))
+        terms = (
+            as_numbers(materializer.values(factor), str(factor)) for factor in self.parsed.offsets
+        )
+        return sum(terms, np.zeros(materializer.nrows))
 
 
-def _parse(formula: str, columns: tuple[str, ...], intercept: bool) -> _Parts:
+def _parse(formula: str, columns: tuple[str, ...], intercept: bool) -> _ParsedFormula:
     try:
         parsed: Any = Formula(formula, _context={"__formulaic_variables_available__": columns})
         tokens = [token.token for token in tokenize(formula)]
@@ -204,7 +213,7 @@ def _parse(formula: str, columns: tuple[str, ...], intercept: bool) -> _Parts:
         raise ValueError("Put arithmetic on the response inside I(), as in I(deaths / years) ~ x.")
     offsets = [t for t in parsed.rhs if len(t.factors) == 1 and str(t).startswith("offset(")]
     terms = [t for t in parsed.rhs if t not in offsets and (intercept or str(t) != "1")]
-    return _Parts(
+    return _ParsedFormula(
         [term.factors[0] for term in parsed.lhs],
         SimpleFormula(terms),
         [term.factors[0] for term in offsets],
