@@ -14,12 +14,14 @@ from glmlib.engine.blocks import check_by_block
 from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse
 from glmlib.engine.newton import TOLERANCE, GuardedCost, Run, minimise
 from glmlib.engine.objective import Objective, Point
-from glmlib.engine.starts import Projection, guess_z, moment_start, project
+from glmlib.engine.starts import Projection, guess_z, moment_start, project, suits_moment_start
 
 # Primes, so that a sample does not fall in step with rows that repeat in a cycle.
 _STRIDES = (47, 37, 29, 23, 17, 13, 11, 7, 5)
 # A sample's maximum is about this far from that of all the rows, so more digits would be wasted.
 _PILOT_TOLERANCE = 0.1
+# Up to about this many rows, the start from the moments is faster than that from a sample.
+_MOST_ROWS_FOR_MOMENTS = 60_000
 
 
 def local_maximum(objective: Objective, tolerance: float = TOLERANCE) -> Run | None:
@@ -82,6 +84,8 @@ def _noise(objective: Objective, projection: Projection) -> float:
 
 def _from_pilot(objective: Objective, tolerance: float) -> GuardedCost | None:
     """J at the maximum for a sample of the rows, with the sample's Hessian."""
+    if objective.rows < _MOST_ROWS_FOR_MOMENTS and suits_moment_start(objective):
+        return None
     stride = sample_stride(objective, max(800, 60 * objective.size), longest=17)
     if stride == 1 or not (sample := local_maximum(objective.thinned(stride), _PILOT_TOLERANCE)):
         return None

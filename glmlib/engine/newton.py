@@ -99,7 +99,7 @@ class GuardedCost(CachedCost):
     def __post_init__(self) -> None:
         self.objective = objective = self.point.objective
         # Whether a new Hessian costs little more than an update of the last one.
-        self.hessian_is_cheap = objective.small and objective.rows * objective.size**2 < 3e5
+        self.hessian_is_cheap = objective.rows < min(5000, 1e6 / objective.size**2)
 
     def hessian(self, theta: Array) -> Inverse | None:
         """H, factorised. While the steps shrink fast, it is cheaper to update the last one."""

@@ -51,23 +51,24 @@ def project(
     return Projection(inverse.root.dot(inverse.root.T.dot(moments)), gram, inverse, moments)
 
 
+def suits_moment_start(objective: Objective) -> bool:
+    model = objective.model
+    plain = objective.weights is None and objective.offset is None and objective.penalty is None
+    has_formula = not model.family.vector or model.family.response == "class"
+    return plain and objective.intercept and has_formula and model.convex and not model.bounded
+
+
 def moment_start(objective: Objective) -> Projection | None:
     """θ from the least-squares fit to y itself, or None where that is not to be trusted.
 
     If the columns are normal, its slopes are θ times the average of dμ/dz, by Stein's lemma. For
     the logit this is linear discriminant analysis. It usually saves one of Newton's steps.
     """
-    model = objective.model
-    plain = objective.weights is None and objective.offset is None and objective.penalty is None
-    if not (plain and objective.intercept and model.convex) or model.bounded:
-        return None
-    if model.family.vector and model.family.response != "class":
-        return None
-    if not (line := project(objective)):
+    if not suits_moment_start(objective) or not (line := project(objective)):
         return None
     # The intercept's column, in this basis. If that is negative, the mean below is impossible.
     constant = (line.gram[0, 0] / objective.rows) ** 0.5
-    rescale = _by_covariance if model.family.response == "class" else _by_average_slope
+    rescale = _by_covariance if objective.model.family.vector else _by_average_slope
     theta = rescale(objective, line, constant)
     return None if theta is None else Projection(theta, line.gram, line.inverse, line.moments)
 

@@ -181,7 +181,7 @@ def test_concurrent_fits_agree_and_leave_blas_as_it_was():
 
 
 def test_a_far_row_that_the_pilot_sample_lacks():
-    X, y = sample(30_000, 10)
+    X, y = sample(100_000, 10)
     X[1, 0] = 1e5  # Its mean overflows at the sample's θ.
     fit, design = glmlib.fit(X, y, "poisson"), np.column_stack([np.ones(len(X)), X])
     assert_allclose(glmlib.newton(design, y, fit.theta, 1, "poisson").theta, fit.theta, atol=1e-9)
