@@ -225,6 +225,7 @@ def _may_reach(tree: Tree, changes: list[Edit], target: Target) -> bool:
     divides = isinstance(edit.old, ast.BinOp) and isinstance(edit.old.op, ast.Div)
     divisor_dropped = divides and edit.new is edit.old.left
     sweeping = edit.what in (edits.SURPLUS, INSTEAD) or edit.what.endswith(("factor", "term"))
+    sweeping |= isinstance(edit.new, ast.Name) and not isinstance(edit.old, ast.Name)
     zeroed = ast.unparse(edit.new) in ("0", "1 - 1") and isinstance(
         tree.parents[edit.old], ast.BinOp
     )
