@@ -206,6 +206,14 @@ def test_a_file_with_a_doubtful_line_changes_nothing(graded, command, export):
     assert (command("deadline", "mini"), tree("submitted")) == before
 
 
+def test_the_time_of_a_request_is_not_taken_for_handing_in(graded, command):
+    before = tree("submitted")
+    Path("form.csv").write_text("Timestamp,id,extension\n2027-01-30 09:00,1,2027-02-05\n")
+    options = "--due", "2027-02-01", "--csv", "form.csv"
+    assert "when the extension was asked for" in command("deadline", "mini", *options, status=1)
+    assert tree("submitted") == before
+
+
 @pytest.mark.parametrize(("order", "day"), [("dmy", "04-03"), ("mdy", "03-04")])
 def test_the_order_of_day_and_month_can_be_given(course, command, order, day):
     Path("times.csv").write_text("id,extension\n1,03/04/2027\n")

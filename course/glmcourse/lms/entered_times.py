@@ -40,6 +40,12 @@ def read(path: Path, clock: Clock, day_first: bool | None) -> list[EnteredTime]:
     texts = [(_cell(row.cells, _HANDED_IN), _cell(row.cells, _EXTENSION)) for row in rows]
     if not any(map(any, texts)):
         raise CourseError(f"{path} holds no times. Is it the right file?")
+    for row, (time, until) in zip(rows, texts, strict=True):
+        if time and until and time == row.cells.get("timestamp"):  # as a request form saves it
+            raise CourseError(
+                f"{row.where}: `timestamp` could be when the work was handed in, or when the "
+                "extension was asked for. Rename that column `handed in`, or delete it."
+            )
     if day_first is None:
         day_first = dates.is_day_first(text for pair in texts for text in pair)
 
