@@ -23,7 +23,7 @@ dependencies:
   - rich
   - scikit-learn>=1.5
   - scipy>=1.13
-  - sqlalchemy>=2.1
+  - sqlalchemy>=2.1,<2.2
   - statsmodels
   - sympy>=1.13
   - threadpoolctl

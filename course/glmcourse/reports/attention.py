@@ -18,7 +18,7 @@ _ADVICE = {
     "Timed out or stopped": "An answer went over a limit or ended its process.",
     "Draft": "They uploaded work but did not submit it. It was graded as usual.",
     "Low score": "Under half of the points that are marked so far, before any late penalty.",
-    "Late": "After their own due date. Canvas gives no times, so its lateness has no penalty here.",
+    "Late": "After their own due date. Only work with a time of handing in gets a penalty here.",
     "Missing": "Nothing was collected from them.",
     "To mark again": "What was marked has changed. It is back in the queue of `glmcourse mark`.",
     "To mark": "Run `glmcourse mark`.",
