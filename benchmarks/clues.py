@@ -22,6 +22,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import answer_files
 import numpy as np
 from slips import slips
 
@@ -62,11 +63,7 @@ def wrong_answers(
     folder: Path, answers: dict[str, str], options: argparse.Namespace
 ) -> Iterator[tuple[str, str]]:
     if options.answers:
-        for block in re.split(
-            r"(?m)^(?=# (?:ps\d+|project):)", options.answers.read_text(encoding="utf-8")
-        ):
-            if block.startswith(f"# {folder.name.split('_')[0]}:"):
-                yield re.findall(r"(?m)^def (\w+)", block)[-1], block.rstrip() + "\n"
+        yield from answer_files.read(options.answers, folder.name)
         return
     for name, source in answers.items():
         if name in sheet.load().specs and sheet.load().specs[name].probe != "applied":

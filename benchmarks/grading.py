@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import answers
+import answer_files
 import psutil
 
 from glmcourse import hidden
@@ -33,7 +33,7 @@ def made_up_class(
 
     The wrong ones are in the styles of learners, unless only `listed` mistakes are wanted.
     """
-    written = [] if listed else list(answers.read(answers.FRESH, assignment))
+    written = [] if listed else list(answer_files.read(answer_files.FRESH, assignment))
     handout, rng = Handout.make(course, assignment), random.Random(assignment)
     solution = {
         notebooks.grade_id(c): notebooks.solution_text(c) for c in handout.solution["cells"]

@@ -62,3 +62,16 @@ def test_a_clue_names_the_fault(student, monkeypatch, assignment, cell, words):
     student.run(cell)
     name = cell.split()[1].partition("(")[0]
     assert words in " ".join(map(str, explanation(name, student.names)[2]))
+
+
+def test_one_fault_in_every_example_is_not_called_two(student, monkeypatch):
+    monkeypatch.chdir(next(RELEASE.glob("ps4_*")))
+    sheet.load.cache_clear()
+    student.run(
+        "def label_probabilities(theta, X, y):\n"
+        "    h = 1 / (1 + np.exp(-X @ theta))\n"
+        "    return h**y + (1 - h) ** (1 - y)"
+    )
+    said = " ".join(map(str, explanation("label_probabilities", student.names)[2]))
+    assert "by the same amount" in said
+    assert "second reason" not in said

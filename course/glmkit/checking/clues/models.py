@@ -118,8 +118,9 @@ def _of_predictions(h: Array, sound: Array, loss: str, new: Any) -> Iterator[str
     spread, gap = yours.std() / theirs.std(), yours - theirs
     if spread < 0.4:
         yield (
-            "Your predictions vary much less than a sound model's. Has the fit converged? "
-            "Check the scales of the features, the learning rate and the number of steps."
+            "Your predictions vary much less than a sound model's. Are they means, and not η? If "
+            "they are, the fit may not have converged: check the scales of the features, the "
+            "learning rate and the number of steps."
         )
     if gap.var() < (1 - _CLOSELY) * np.mean(gap**2):
         side = "high" if gap.mean() > 0 else "low"

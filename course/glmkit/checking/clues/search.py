@@ -64,7 +64,7 @@ def small_edits(evidence: Evidence) -> Clue | None:
         rest = running.first_not_finite(evidence, found.function, found.failing[0].case)
         return Clue(
             f"Look at {found.place}. {change} {count - len(found.failing)} of the {count} examples "
-            f"right. {found.advice} The rest fail for a second reason{rest and ': '}{rest}."
+            f"right. {found.advice} With that change the rest still fail{rest and ': '}{rest}."
         )
     if found.target.factor:
         left = f"only a factor is wrong in the result. {listed(found.target.factor)}"

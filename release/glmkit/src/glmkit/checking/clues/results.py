@@ -93,6 +93,8 @@ def text_for_numbers(evidence: Evidence) -> Clue | None:
 
 def transformed_unless_extreme(evidence: Evidence) -> Clue | None:
     """The same, but for the extreme examples, which often fail for a second reason."""
+    if transformed(evidence):
+        return None
     usable = [each for each in evidence.examples if not (each.error or each.broken)]
     subsets, total = [usable, [each for each in usable if not each.extreme]], len(evidence.examples)
     for some in subsets if evidence.spec.probe != "family" else ():
