@@ -17,6 +17,8 @@ from glmlib.engine.objective import Objective, Point, row_losses
 
 # In simulations, a peak that has a higher one scores about 1 or more. This leaves a margin.
 _MOST_MISFIT = 0.6
+# On this many rows, the usual search has found an inverse Gaussian's narrow peaks too.
+_FEW_ROWS = 600
 
 
 def looks_unimodal(point: Point) -> bool:
@@ -114,10 +116,15 @@ def _moments(spread: Array, block: Objective, z: Array) -> _Moments:
 def few_rows_compete(point: Point) -> bool:
     """Whether a curve through the largest y, and at 0 elsewhere, could come close to this one.
 
-    Such peaks are many and narrow. Only the Gaussian has them: its loss is finite at a mean of 0.
+    Such peaks are many and narrow. The Gaussian has them, as its loss is finite at a mean of 0.
+    The inverse Gaussian has the same through the smallest y, with infinite means elsewhere.
     """
-    objective = point.objective
-    if not objective.model.family.least_squares:
+    objective, model = point.objective, point.objective.model
+    if model.family.reciprocal_least_squares and model.link.power == 0:
+        at_infinity = weigh(0.5 / objective.t, objective.weights)
+        left = at_infinity.sum() - sum_of_largest(at_infinity, objective.columns)
+        return objective.rows > _FEW_ROWS and left < point.cost
+    if not model.family.least_squares:
         return False
     ceiling = point.cost + sum_of_largest(row_losses(point), objective.columns)
     at_zero = objective.by_row(_losses_at_zero)

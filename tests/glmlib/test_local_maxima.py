@@ -174,6 +174,15 @@ def test_the_inverse_gaussians_own_sign_passes_over_no_higher_peak(seed, bend, s
     assert glmlib.fit(x, y, "inverse_gaussian", "log").deviance <= lowest * (1 + 1e-9)
 
 
+def test_three_tiny_waits_among_many_rows_can_make_the_highest_peak():
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(1000, 6))
+    y = rng.wald(np.exp(X[:, 0] / 3), 10)
+    y[:3] /= [3000, 5000, 9000]
+    # A search on a sample of the rows ends on a peak with twice this deviance.
+    assert glmlib.fit(X, y, "inverse_gaussian", "log").deviance < 15_444
+
+
 def shares(rows):
     rng = np.random.default_rng(0)
     return np.linspace(0, 1, rows), rng.dirichlet([4, 5, 6], rows)
