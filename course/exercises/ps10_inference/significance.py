@@ -110,6 +110,8 @@ likelihood_ratio_test = Function(
             mu_large=[0.1, 0.4, 0.8],
             df=2,
         ),
+        # Not at its maximum, where `mu_large` in place of y would give the same statistic.
+        case(model=POISSON, y=[0.0, 6.0], t=[1.0, 1.0], mu_small=[3.0, 3], mu_large=[2.0, 4], df=1),
     ],
     inputs=_nested_fits,
     from_scratch=True,
@@ -180,7 +182,7 @@ coverage = Function(
         case(
             model=POISSON,
             X=[[1.0], [1.0]],
-            samples=[[9.0, 11], [14, 14], [2, 4], [30, 20], [6, 8]],
+            samples=[[9.0, 11], [14, 14], [2, 4], [30, 20], [6, 8], [5, 7]],
             theta=[2.3],
             j=0,
         ),
@@ -213,6 +215,14 @@ def covers_zero(model: Any, X: Array, samples: Array, theta: Array, j: int) -> f
 @coverage.mistake("This is the number of intervals that contain θⱼ. Return their share.")
 def count_for_share(model: Any, X: Array, samples: Array, theta: Array, j: int) -> float:
     return np.sum(abs(_statistics(model, X, samples, theta[j], j)) <= 1.96)
+
+
+@coverage.mistake("The covariance is taken at the true θ. A real study has only its own fit.")
+def covariance_at_truth(model: Any, X: Array, samples: Array, theta: Array, j: int) -> float:
+    t = np.ones(len(X))
+    error = np.sqrt(inverse_gram(X, row_weights(model, X @ theta, t))[j, j])
+    fits = np.array([reweighted(model, X, y, t, (y + y.mean()) / 2, 8) for y in samples])
+    return np.mean(abs(fits[:, j] - theta[j]) <= 1.96 * error)
 
 
 @coverage.alternative

@@ -188,6 +188,7 @@ build_design = Function(
         _asked(_TRAIN, frame([5], age=[30], home=["parents"]), "", "home", 2),
         _asked(frame(debt=[3, 3, 3]), frame(debt=[3, 5]), "debt", "", 1),
         _asked(frame(debt=[0, 3, 3, 3]), frame(debt=[1, 5]), "debt", "", 2),
+        _asked(_TRAIN, frame(age=[25, 60]), "age", "", 3),
     ],
     inputs=_tables,
     from_scratch=True,

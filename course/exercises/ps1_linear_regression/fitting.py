@@ -151,6 +151,11 @@ held_out_error = Function(
             "held_out": np.array([False, True, False, True, False]),
         },
         {**_WHOLE_SALES, "held_out": np.array([False, True, False])},
+        {  # with three held out, a median differs from a mean
+            "features": np.array([[0.0], [1], [2], [3], [4]]),
+            "y": np.array([1.0, 3, 6, 9, 14]),
+            "held_out": np.array([False, False, True, True, True]),
+        },
     ],
     inputs=lambda rng: [
         {**_sales(rng, m, n), "held_out": rng.permutation(m) < k}

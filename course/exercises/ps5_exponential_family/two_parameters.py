@@ -23,7 +23,7 @@ gaussian2_form = FamilyForm(
     "gaussian2_form",
     expected=_gaussian2,
     dimension=2,
-    examples=[{"y": [0, 1, -3], "mu": [2, -1], "sigma2": [4, 0.25]}],
+    examples=[{"y": [0, 1, -3], "mu": [2, -1.5], "sigma2": [4, 0.25]}],
     inputs=lambda rng: [
         {
             "y": one_in_each(rng, (-4, -2), (-1, -0.2), (0.4, 1.5), (2.5, 5)),
