@@ -47,10 +47,9 @@ def test_quasi_separation_names_its_column(family, link, values, in_rare_rows, s
     error = failure(glmlib.SeparationError, X, y, family, link, solver=solver)
     assert error.columns == ["rare"] and error.rows == [0, 1, 2, 3]
     assert "rare" in str(error) and "l2" in str(error)
-    penalised = glmlib.fit(X, y, family, link, l2=2.0, solver=solver)
-    assert (
-        np.abs(penalised.theta - glmlib.fit(X, y, family, link, l2=2.0).theta) < 0.1 * penalised.se
-    ).all()
+    if solver != "newton":  # Newton's own penalised fit is the reference here.
+        best, found = (glmlib.fit(X, y, family, link, l2=2.0, solver=s) for s in ("newton", solver))
+        assert (np.abs(found.theta - best.theta) < 0.1 * found.se).all()
 
 
 @pytest.mark.parametrize("rows", [60, 70_000])

@@ -182,8 +182,17 @@ def test_null_deviance_is_that_of_the_intercept_alone(family, link):
     assert test.df == fit.theta[1:].size
 
 
-@over(MODELS)
-@pytest.mark.parametrize("solver", ["newton", "bgd", "sgd"])
+@pytest.mark.parametrize(
+    "family, link, solver",
+    # SGD is slow, and shares its basis with BGD, so it leaves out the families that repeat another.
+    [
+        (family, link, solver)
+        for family, link in MODELS
+        for solver in ("newton", "bgd", "sgd")
+        if solver != "sgd" or not (family.quasi or family.name in ("bernoulli", "exponential"))
+    ],
+    ids=lambda v: getattr(v, "name", v),
+)
 def test_units_offsets_and_row_order_do_not_matter(family, link, solver):
     X, y, weights, offset = data(family, link)
     fit, units = fitted(family, link), np.array([1e-9, 1e12])
@@ -253,7 +262,8 @@ def test_l2_balances_the_gradient_and_spares_the_intercept(family, link):
 @over(MODELS)
 def test_many_rows_take_the_blocked_path_to_the_same_maximum(family, link, monkeypatch):
     rows = 140_000
-    if link not in ("logit", "softmax"):  # Small blocks take the same path, but on one thread.
+    if family not in (families.bernoulli, families.multinomial) or link != family.links[0]:
+        # Small blocks take the same path, but on one thread.
         rows = 10_000
         monkeypatch.setattr("glmlib.engine.design.BLOCK_ENTRIES", 2**14)
     X, y, weights, offset = data(family, link, rows)

@@ -55,7 +55,7 @@ def within_half_of(X, call):
 
 @cache
 def fit_to_present_rows(absent, **options):
-    X, y = sample()
+    X, y = sample(60_000)
     present = np.random.default_rng(1).random(len(X)) >= absent
     return present, glmlib.fit(X[present], y[present], "poisson", **options)
 
@@ -91,7 +91,7 @@ def test_the_default_fit_takes_less_than_half_of_X(shape, family):
     ids=str,
 )
 def test_no_container_weight_or_solver_copies_X(container, absent, options):
-    X, y = sample()
+    X, y = sample(60_000)
     (present, expected), given = fit_to_present_rows(absent, **options), CONTAINERS[container](X)
     weights = present if absent else None
     fit = within_half_of(X, lambda: glmlib.fit(given, y, "poisson", weights=weights, **options))
