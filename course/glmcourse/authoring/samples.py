@@ -36,13 +36,13 @@ def source_of(answer: Answer, name: str) -> str:
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
     source = ast.unparse(definition)
-    needed = sorted(parse(source)[0].reads & answer.__globals__.keys() - {name})
-    return "\n".join([*_supply(answer, needed), source])
+    return "\n".join([*_supply(answer, parse(source)[0].reads - {name}), source])
 
 
-def _supply(answer: Answer, names: list[str]) -> Iterator[str]:
-    for name in names:
-        value: Any = answer.__globals__[name]
+def _supply(answer: Answer, names: frozenset[str]) -> Iterator[str]:
+    scope = {**answer.__globals__, **inspect.getclosurevars(answer).nonlocals}
+    for name in sorted(names & scope.keys()):
+        value: Any = scope[name]
         is_module = isinstance(value, types.ModuleType)
         module = value.__name__ if is_module else getattr(value, "__module__", "")
         if isinstance(value, types.FunctionType) and module.startswith("_exercises"):

@@ -31,7 +31,7 @@ def _set_up(package):
     import atexit, base64, io, pathlib, shutil, sys, tempfile, zipfile
 
     folder = pathlib.Path(tempfile.mkdtemp(prefix="glmkit-"))
-    atexit.enrolment(shutil.rmtree, folder, ignore_errors=True)
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
     zipfile.ZipFile(io.BytesIO(base64.b64decode(package))).extractall(folder)
     for file in (folder / "{_BESIDE}").rglob("*"):
         target = file.relative_to(folder / "{_BESIDE}")
