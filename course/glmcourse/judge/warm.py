@@ -30,16 +30,18 @@ main(*arguments)
 # Nothing else of the grader's environment gets through. With the same BLAS kernel as the judge,
 # the student's process rounds as it does.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", "MPLCONFIGDIR", "OPENBLAS_", "MKL_")
-_SLOW_MODULES = [
-    "matplotlib.pyplot",
-    "scipy.integrate",
-    "scipy.linalg",
-    "scipy.optimize",
-    "scipy.stats",
-    "sklearn.linear_model",
-    "statsmodels.api",
-    "statsmodels.formula.api",
-]
+# Each with the words that show that code needs it.
+_SLOW_MODULES = {
+    "matplotlib.pyplot": "matplotlib pyplot",
+    "scipy.integrate": "scipy integrate",
+    "scipy.linalg": "scipy linalg",
+    "scipy.optimize": "scipy optimize",
+    "scipy.stats": "scipy stats",
+    "sklearn.linear_model": "sklearn linear_model",
+    "statsmodels.api": "statsmodels api",
+    "statsmodels.formula.api": "statsmodels formula api",
+    "sympy.physics.units": "simplify",
+}
 _EXIT_SECONDS = 0.2
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -108,7 +110,8 @@ class WarmServer:
         It runs the `provided` import statements, and never a student's text: for `own_code` it
         imports the slow libraries that the code seems to use.
         """
-        used = (name for name in _SLOW_MODULES if all(part in own_code for part in name.split(".")))
+        needs = _SLOW_MODULES.items()
+        used = (name for name, words in needs if all(word in own_code for word in words.split()))
         new = {*provided, *(f"import {name}" for name in used)} - self._imported
         if new or not self._imported:  # the first reply also says that the server is ready
             self._imported |= new

@@ -4,6 +4,7 @@ import contextlib
 
 import matplotlib.font_manager  # noqa: F401 - reads the font cache, which confinement will hide
 import numpy as np
+import scipy.special  # noqa: F401 - the checks load it late
 import sympy as sp
 
 from glmkit import datasets
