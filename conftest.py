@@ -8,12 +8,6 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since many tests wait for a kernel, a browser or a time limit."""
-    return min(os.cpu_count() or 1, 7) + 1
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
     """In a solution notebook, a failed check or figure must raise. Its kernel starts here."""
