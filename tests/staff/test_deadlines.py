@@ -1,4 +1,5 @@
 import datetime as dt
+import re
 import shutil
 from pathlib import Path
 
@@ -147,6 +148,49 @@ def test_moodles_extensions_own_due_dates_and_drafts(
     assert export(*sheet(extended + friday))["s4@example.edu"]["late_penalty"] == "0"
     command("deadline", "mini", "--student", "s1@example.edu", "--extend", "2027-02-04")
     assert export(*sheet(extended + friday))["s1@example.edu"]["late_penalty"] == "6.3"
+
+
+@pytest.fixture
+def moodle_extends(course, command, solved):
+    """Collects with a worksheet that extends student 1 to that day. Returns their last day."""
+    files = download({"Student 1_1_assignsubmission_file/a.ipynb": bytes(solved)})
+    command("deadline", "mini", "--due", "2027-02-01")
+
+    def collect(day, *options):
+        status = f"Submitted - Extension granted until: {day} February 2027, 5:00 PM"
+        sheet = worksheet((1, status if day else "Submitted", "4 February 2027, 5:00 PM"))
+        command("collect", "mini", files, *roster(sheet), *options)
+        return int(re.findall(r"2027-02-(\d+)", command("deadline", "mini"))[-1])
+
+    return collect
+
+
+@pytest.mark.parametrize(("until", "last_day"), [("none", 1), ("2027-02-02", 2)])
+def test_no_worksheet_brings_back_a_date_that_staff_replaced(
+    moodle_extends, command, configure, until, last_day
+):
+    assert [moodle_extends(day) for day in (3, 5, 3)] == [3, 5, 5]
+    command("deadline", "mini", "--student", "s1@example.edu", "--extend", until)
+    assert [moodle_extends(day) for day in (5, 5, None, 3, 5)] == [last_day] * 5
+    assert moodle_extends(5, "--replace") == last_day
+    configure("c.NbGraderAPI.timezone = 'America/Denver'")
+    said = command("collect", "mini", "download.zip", "--roster", "roster.csv")
+    assert "replaced Moodle's date for s1@example.edu" in said
+    assert moodle_extends(4) == 4  # a new decision in Moodle
+
+
+def test_dates_that_were_collected_before_they_had_a_record(moodle_extends, command):
+    record = Path(".glmcourse/collected/mini/due_dates.json")  # 1.3.0 wrote all but this
+    extend = "deadline", "mini", "--student", "s1@example.edu", "--extend"
+    moodle_extends(5)
+    record.unlink()
+    assert moodle_extends(5, "--replace") == 5
+    record.unlink()
+    command(*extend, "none")
+    assert moodle_extends(5) == 1
+    command(*extend, "2027-02-02")
+    record.unlink()
+    assert moodle_extends(5) == 2
 
 
 def test_several_students_at_once(course, command):

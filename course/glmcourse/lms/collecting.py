@@ -1,6 +1,5 @@
 """A download → submitted/<student>/<assignment>/. Safe to repeat and to kill; it loses nothing."""
 
-import datetime as dt
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from glmcourse.lms import archive, groups, layouts, roster
 from glmcourse.lms.enrolment import Enrolment
 from glmcourse.lms.groups import Groups
 from glmcourse.lms.layouts import Attempt, Download, Owner
+from glmcourse.lms.moodle_due_dates import MoodleDueDates
 from glmcourse.lms.roster import Person, Roster
 from glmcourse.lms.submitted import Outcome, SubmittedFolders, unpack
 from glmcourse.lms.worksheet import Worksheet
@@ -132,13 +132,13 @@ class _Collection:
         self.enrolment = Enrolment(course, gradebook, assignment)
         self._known = participants.read(gradebook, assignment)
         self.groups = Groups(self._known, self.enrolment)
-        self._earlier_sheet = self.enrolment.roster.worksheet
+        self._due_dates = MoodleDueDates(course, gradebook, assignment)
+        self._overruled: list[str] = []
 
     def forget_worksheet(self) -> None:
         """It may have been another assignment's, with other dates and groups."""
         self.enrolment.forget_worksheet()
         self._known.clear()
-        self._earlier_sheet = None
         self.groups = Groups(self._known, self.enrolment)
 
     def recognise(self, found: list[archive.Entry], closing: ExitStack) -> Download:
@@ -180,13 +180,16 @@ class _Collection:
     def take_dates(self, sheet: Worksheet, work: Work) -> None:
         """`work` came with this sheet. Any other sheet tells of other attempts than these."""
         attempts = {student: own[-1] for students, own in work.items() for student in students}
-        overruled = self._overruled_dates()
         for row in sheet.rows:
-            if not (student := self.enrolment.participant(sheet.participant(row))):
+            number = sheet.participant(row)
+            if not (student := self.enrolment.participant(number)):
                 continue
             participant = self._known.setdefault(student, Participant())
             handed_in, due = sheet.dates(row)
-            if due and due != overruled.get(student):
+            if due and self._due_dates.is_overruled(number, due):
+                self._overruled.append(student)
+            elif due:
+                self._due_dates.add(number, due)
                 due = self.submitted.clock.utc(due)
                 # Never earlier, or collecting an old download again would undo an extension.
                 participant.due = max(due, participant.due or due)
@@ -196,6 +199,7 @@ class _Collection:
                     attempt.time, attempt.order = handed_in, handed_in.isoformat()
 
     def save(self) -> None:
+        self._due_dates.save()
         participants.write(self._gradebook, self._assignment, self._known)
         self.enrolment.save()
         self._refile()
@@ -246,19 +250,11 @@ class _Collection:
         own_dates = deadlines.own_due_dates(self._gradebook, self._assignment)
         if longer := [s for s, p in self._known.items() if p.due and p.due == own_dates.get(s)]:
             notes.append(f"Moodle gives these more time, which counts here too: {some(longer)}.")
+        if self._overruled:
+            notes.append(f"`--extend` has replaced Moodle's date for {some(self._overruled)}.")
         if len(summary.untimed) < len(summary.outcomes) and download.system != layouts.PLAIN:
             notes.append(f"Times were read as being in {self.submitted.clock.name}.")
         return notes
-
-    def _overruled_dates(self) -> dict[str, dt.datetime | None]:
-        """By student, the earlier worksheet's due date, where a TA's extension has replaced it."""
-        if not (sheet := self._earlier_sheet):
-            return {}
-        dates = {
-            self.enrolment.participant(sheet.participant(row)): sheet.dates(row)[1]
-            for row in sheet.rows
-        }
-        return {s: dates.get(s) for s in deadlines.extensions(self._gradebook, self._assignment)}
 
     def _holder(self, students: tuple[str, ...]) -> str:
         holders = [student for student in students if self.submitted.folder(student).is_dir()]

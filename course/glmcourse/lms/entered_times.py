@@ -14,6 +14,7 @@ from glmcourse.course.words import some
 from glmcourse.gradebook import deadlines, participants
 from glmcourse.lms import dates, roster
 from glmcourse.lms.enrolment import Enrolment
+from glmcourse.lms.moodle_due_dates import MoodleDueDates
 from glmcourse.lms.roster import Person
 from glmcourse.submission.reading import TIMESTAMP
 
@@ -94,8 +95,11 @@ def enter(
         raise CourseError(
             f"Nothing of {assignment} has been collected from {some(absent)}. Collect it."
         )
+    from_moodle = MoodleDueDates(course, gradebook, assignment)
     for student, due in until.items():
         deadlines.extend(gradebook, assignment, student, due)
+        from_moodle.overrule(enrolment.people[student].participant)
+    from_moodle.save()
     enrolment.save()
     for student, time in handed_in.items():
         files.write(course.submitted(student, assignment) / TIMESTAMP, stamp(time))

@@ -11,6 +11,9 @@ from glmcourse.course.folder import Course
 from glmcourse.lms.roster import Person, Roster
 from glmcourse.lms.worksheet import Worksheet
 
+DueDates = dict[str, dict[str, bool]]
+"""By participant's number and then by date: whether staff have overruled it."""
+
 
 @dataclass
 class Receipt:
@@ -78,6 +81,12 @@ class CollectState:
 
     def keep_unmatched(self, names: list[str]) -> None:
         _save(self._folder / "unmatched.json", names)
+
+    def due_dates(self) -> DueDates:
+        return _load(self._folder / "due_dates.json") or {}
+
+    def keep_due_dates(self, dates: DueDates) -> None:
+        _save(self._folder / "due_dates.json", dates)
 
     def column(self) -> str:
         """The Canvas column that the TA chose."""
