@@ -68,7 +68,7 @@ class Rebased(Design):
     def __init__(self, original: Design, basis: Basis) -> None:
         self.original, self.basis = original, basis
         self.shape = (original.shape[0], basis.matrix.shape[1])
-        self.borrowed, self.tile = original.borrowed, original.tile
+        self.borrowed, self.tile, self.written_out = original.borrowed, original.tile, False
 
     def take(self, rows: slice | Array) -> Design:
         return Rebased(self.original.take(rows), self.basis)

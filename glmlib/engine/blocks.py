@@ -19,6 +19,7 @@ Plus = Callable[[Any, Any], Any]
 
 BLOCK_ENTRIES = 2**18
 BLOCK_ROWS = 2**15
+TILE_ENTRIES = 2**15
 _MAX_THREADS = 8
 
 

@@ -55,7 +55,9 @@ class Plan:
     def ended(self, point: Point, steps: int, converged: bool) -> Run:
         if converged:
             _require_same_maximum(self, point)
-        return Run(point.objective, point.theta, steps, converged, None, self.basis, self.searched)
+        return Run(
+            point.objective, point.theta, steps, converged, basis=self.basis, searched=self.searched
+        )
 
 
 def prepare(original: Objective, labels: Labels, standardise: bool, repeats: float) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from glmlib.arrays import Array, pick
-from glmlib.engine.blocks import BLOCK_ENTRIES, BLOCK_ROWS, Blocks, row_slices
+from glmlib.engine.blocks import BLOCK_ENTRIES, BLOCK_ROWS, TILE_ENTRIES, Blocks, row_slices
 from glmlib.labels import Labels
 
 _WHOLE = Blocks([slice(None)], 1)
@@ -38,6 +38,7 @@ class Design:
         # Only `dot` always lets other threads run, but it copies an array with gaps.
         gapless = isinstance(X, np.ndarray) and X.flags.forc
         self.product: Any = np.ndarray.dot if gapless else np.matmul
+        self.written_out = gapless and not (ones or borrowed)
 
     @classmethod
     def of(cls, X: Matrix, ones: bool) -> "Design":

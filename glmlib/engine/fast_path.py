@@ -5,15 +5,14 @@ its columns are independent, and the steps have shrunk to nothing, which under s
 never do.
 """
 
-from functools import partial
-
 import numpy as np
 
+from glmlib import solvers
 from glmlib.arrays import Array, weigh
 from glmlib.engine.blocks import check_by_block
 from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse
-from glmlib.engine.newton import TOLERANCE, GuardedCost, Run, minimise
-from glmlib.engine.objective import Objective, Point
+from glmlib.engine.newton import TOLERANCE, GuardedCost, Run
+from glmlib.engine.objective import Objective
 from glmlib.engine.starts import Projection, guess_z, moment_start, project, suits_moment_start
 
 # Primes, so that a sample does not fall in step with rows that repeat in a cycle.
@@ -32,9 +31,12 @@ def local_maximum(objective: Objective, tolerance: float = TOLERANCE) -> Run | N
     J = None if objective.small else _from_pilot(objective, tolerance)
     if not (J := J or _from_guess(objective, tolerance)):
         return None
-    run = minimise(J)
-    sound = run.converged and run.inverse and run.inverse.inflation <= WELL_CONDITIONED
-    return run if sound else None
+    for theta in solvers.newton(J, J.theta, halving=True):  # θ := θ − H⁻¹∇J
+        if J.stops_at(theta):
+            break
+    if J.converged and J.inverse and J.inverse.inflation <= WELL_CONDITIONED:
+        return Run(objective, theta, J.steps, True, J.inverse, J.gram)
+    return None
 
 
 def may_end_on_edge(objective: Objective) -> bool:
@@ -89,12 +91,12 @@ def _from_pilot(objective: Objective, tolerance: float) -> GuardedCost | None:
     stride = sample_stride(objective, max(800, 60 * objective.size), longest=17)
     if stride == 1 or not (sample := local_maximum(objective.thinned(stride), _PILOT_TOLERANCE)):
         return None
-    assert sample.inverse is not None
+    assert sample.inverse is not None and sample.gram is not None
     inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)
-    start = objective.at(sample.theta)
+    J = GuardedCost(objective, sample.theta, inverse, sample.gram * stride, tolerance)
     # A row far out in X, which the sample lacks, can make this a worse start than a guess.
-    if start.possible and sample.step_size(start, inverse.solve(start.gradient)) < 1:
-        return GuardedCost(start, sample.step_size, inverse, tolerance)
+    if objective.at(J.theta).possible and J.step_size(inverse.solve(J.gradient(J.theta))) < 1:
+        return J
     objective.checksum = None  # That gradient may have overflowed.
     return None
 
@@ -104,12 +106,6 @@ def _from_guess(objective: Objective, tolerance: float) -> GuardedCost | None:
     projection = moment_start(objective) or project(objective, guess_z(objective, trust))
     if projection is None or not projection.inverse.inflation <= WELL_CONDITIONED:
         return None
-    if not (start := objective.at(projection.theta)).possible:
+    if objective.model.bounded and not objective.at(projection.theta).possible:
         return None
-    gram, unit = projection.gram, objective.z_unit * objective.rows**0.5
-    return GuardedCost(start, partial(_root_mean_square, gram, unit), None, tolerance)
-
-
-def _root_mean_square(gram: Array, unit: float, _: Point, step: Array) -> float:
-    """A step's change in z, from XᵀX and so without a pass over X."""
-    return abs(np.vdot(step, gram.dot(step))) ** 0.5 / unit
+    return GuardedCost(objective, projection.theta, None, projection.gram, tolerance)

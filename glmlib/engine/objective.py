@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
-from glmlib.engine.blocks import Plus
+from glmlib.engine.blocks import TILE_ENTRIES, Plus
 from glmlib.engine.design import Design
 from glmlib.likelihood import Cost, curvatures, losses
 
@@ -53,6 +53,13 @@ class Objective(Cost):
 
     def gram(self, c: Array | None) -> Array:
         return self.X.gram(c)
+
+    def simplest(self) -> Cost:
+        """On little data the engine adds nothing, so J is the lecture's own, on a plain array."""
+        X = self.X
+        if self.penalty is None and self.rows * self.size <= TILE_ENTRIES and X.written_out:
+            return Cost(self.model, X.values, self.t, self.weights, self.offset)
+        return self
 
     def at(self, theta: Array) -> "Point":
         return Point(self, theta)
