@@ -85,7 +85,7 @@ def check_by_block(test: Callable[..., Array], *arrays: Array) -> Array:
     """Whether each row passes the test, whose working space is then that of one block."""
     if (rows := len(arrays[0])) <= BLOCK_ROWS:
         return test(*arrays)
-    blocks = row_slices(rows, BLOCK_ROWS // 4)
+    blocks = row_slices(rows, BLOCK_ROWS // 2)
     return np.concatenate([test(*(array[block] for array in arrays)) for block in blocks])
 
 
@@ -95,7 +95,7 @@ def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:
     On products this narrow its threads gain nothing, and on a busy machine they wait on each
     other for fifty times as long as the work takes.
     """
-    return _SERIAL_BLAS if rows * columns > 4000 else nullcontext()
+    return _SERIAL_BLAS if rows * columns * max(columns, 28) > 2**18 else nullcontext()
 
 
 class _SerialBlas:

@@ -11,6 +11,10 @@ from glmlib.engine.blocks import BLOCK_ENTRIES, BLOCK_ROWS, TILE_ENTRIES, Blocks
 from glmlib.labels import Labels
 
 _WHOLE = Blocks([slice(None)], 1)
+# Numbers of columns at which the fastest way to compute changes, as measured with OpenBLAS.
+_NARROW, _WIDE = 12, 28
+# Up to this many entries, threads cost more time than they save.
+_FOR_ONE_THREAD = 2**20
 
 
 class Matrix(Protocol):
@@ -41,10 +45,14 @@ class Design:
         self.written_out = gapless and not (ones or borrowed)
 
     @classmethod
-    def of(cls, X: Matrix, ones: bool) -> "Design":
-        """A small X is copied, column by column, which is the faster layout to compute with."""
+    def of(cls, X: Matrix, ones: bool, read_often: bool = False) -> "Design":
+        """A small X is copied, column by column, which is the faster layout to compute with.
+
+        The gain is greatest on short rows, so there a larger X is copied, if it is `read_often`.
+        """
+        rows, columns = X.shape
         design = cls(X, ones, borrowed=True)
-        if X.shape[0] * X.shape[1] > BLOCK_ENTRIES:
+        if rows * columns > (8 if read_often and columns <= 5 else 1) * BLOCK_ENTRIES:
             return design
         # A second array of X's size would be handed back to the system after each use.
         return cls(design.dense(), False, tile=BLOCK_ENTRIES // 3)
@@ -64,10 +72,13 @@ class Design:
         longest = min(BLOCK_ENTRIES // max(columns - 1, parts * parts // 16, 1), BLOCK_ROWS)
         if rows <= longest:
             return _WHOLE
-        if not self.borrowed and rows * columns < 2 * BLOCK_ENTRIES:  # too small to save room on
+        one_thread = rows * columns * parts <= _FOR_ONE_THREAD
+        if one_thread and (columns <= 10 or not self.borrowed):  # too small to save room on
             return Blocks(row_slices(rows, longest), 1)
         loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
         in_work = max(rows * columns // 6 // (5 + loads * columns), 1)
+        if one_thread and parts == 1:  # The fewer the blocks, the less time goes to Python.
+            return Blocks(row_slices(rows, min(in_work, BLOCK_ROWS)), 1)
         worth_sharing = in_work * columns * parts >= 2 * BLOCK_ENTRIES
         longest = min(longest, in_work // 2 if worth_sharing else in_work)
         at_once = in_work // max(longest, 1)
@@ -137,15 +148,17 @@ class Design:
         return Transposed(self)
 
     def gram(self, c: Array | None) -> Array:
-        """Xᵀ·diag(c)·X."""
-        X = self.values
-        if c is None or X.size <= self.tile:
+        """Xᵀ·diag(c)·X, in tiles wherever that takes a copy of X."""
+        X, columns = self.values, self.shape[1]
+        tile = TILE_ENTRIES if columns < _WIDE else self.tile
+        if X.size <= tile or (c is None and columns >= _NARROW):
             inner = _gram(X, c)
         else:
-            inner = reduce(add, (_gram(X[rows], c[rows]) for rows in self.tiles().slices))
+            tiles = row_slices(len(X), max(tile // columns, 4 * columns))
+            inner = reduce(add, (_gram(X[rows], c if c is None else c[rows]) for rows in tiles))
         if not self.ones:
             return inner
-        gram = np.empty((self.shape[1], self.shape[1]))
+        gram = np.empty((columns, columns))
         gram[1:, 1:] = inner
         gram[0] = gram[:, 0] = self.T @ (np.ones(len(X)) if c is None else c)
         return gram
@@ -166,22 +179,17 @@ class Transposed(NamedTuple):
 
 
 def _gram(X: Array, c: Array | None) -> Array:
-    """Xᵀ·diag(c)·X, in the way that is fastest for the shape of X."""
-    rows, columns = X.shape
+    """Xᵀ·diag(c)·X. BLAS does half the work for a product AᵀA, but is slow at it if A is narrow."""
+    columns = X.shape[1]
     if c is None:
-        left = X.T
-    elif columns >= 12 and c.min() >= 0:  # BLAS does half the work for a product AᵀA.
+        left = X.T.copy("K") if columns < _NARROW else X.T
+    elif columns >= _WIDE and c.min() >= 0:
         left = X.T * np.sqrt(c)
         return left.dot(left.T)
-    elif columns >= 12 and c.max() <= 0:
+    elif columns >= _WIDE and c.max() <= 0:
         return -_gram(X, -c)
-    else:  # numpy is slow on loops as short as a row of a narrow X, so there it goes down columns.
-        left = np.multiply(X.T, c, order="C" if columns <= 6 else "K")
-    # With a few long columns, BLAS is faster on one vector at a time.
-    if rows > 500 and columns < 8 and X.strides[0] == X.itemsize:
-        return np.vecdot(left[:, None], X.T)
-    if rows > 500 and columns < 4:
-        return (left[:, None] @ X)[:, 0]
+    else:
+        left = X.T * c
     return left.dot(X) if X.flags.forc else left @ X
 
 
