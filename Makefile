@@ -15,7 +15,7 @@ demo: $(READY)
 	@$(RUN) glmcourse demo
 
 test: $(READY)
-	@$(RUN) pytest -n auto --dist loadfile --no-loadscope-reorder
+	@$(RUN) PYTHONPATH="$(CURDIR)/tests/startup" pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lab: $(READY)
 	@$(RUN) glmcourse release

@@ -19,7 +19,7 @@ dependencies:
   - pandas>=2.2
   - psutil
   - pytest
-  - pytest-xdist
+  - pytest-xdist>=3.8
   - rich
   - scikit-learn>=1.5
   - scipy>=1.13

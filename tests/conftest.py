@@ -2,10 +2,12 @@ import dataclasses
 import shutil
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from support import ROOT, Work, copy_mini
 
+from glmcourse import cli
 from glmcourse.assignment.assignment import Assignment
 from glmcourse.assignment.handout import Handout
 from glmcourse.authoring import release, samples
@@ -90,6 +92,27 @@ def warm_pool():
     """One thread, whose server stays warm from test to test."""
     with ThreadPoolExecutor(1) as executor:
         yield Pool(executor, 1)
+
+
+@pytest.fixture
+def warm_workers(warm_pool, monkeypatch):
+    """Commands that grade can then run in this process, and start no workers."""
+    monkeypatch.setattr("glmcourse.grading.pool.local", lambda _: nullcontext(warm_pool))
+    monkeypatch.setattr("glmcourse.judge.warm.start_early", lambda *_: None)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `glmcourse`, and returns what it says."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        returned = cli.main([str(argument) for argument in arguments])
+        said = "".join(capsys.readouterr())
+        assert returned == status, said
+        return said
+
+    return run
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from support import ROOT
 
 from glmcourse import hidden
@@ -93,11 +95,33 @@ def everything_released():
     return notebooks.squeezed("".join(texts))
 
 
+FRESH_START = """
+import os, sys
+hooks = get_ipython().events.callbacks["post_run_cell"]
+hooks[:] = [hook for hook in hooks if not hook.__module__.startswith("glmkit")]
+for name in [name for name in sys.modules if name.startswith("glmkit")]:
+    del sys.modules[name]
+os.chdir({folder!r})
+%reset -f
+"""
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all, which imports the libraries once. nbval starts a new one for each solution."""
+    manager = AsyncKernelManager()
+    yield manager
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
 @each_assignment
-def test_run_all_on_the_untouched_notebook_only_waits(name):
+def test_run_all_on_the_untouched_notebook_only_waits(name, kernel):
     folder = ROOT / "release" / name
     notebook = nbformat.read(folder / f"{name}.ipynb", 4)
-    nbclient.execute(notebook, cwd=str(folder))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(FRESH_START.format(folder=str(folder))))
+    client = nbclient.NotebookClient(notebook, kernel, store_widget_state=False)
+    client.execute()
+    client.kc.stop_channels()
     for cell in notebook.cells:
         shown = [output.get("data", {}).get("text/plain", "") for output in cell.get("outputs", ())]
         assert not any(text.startswith("✗") for text in shown), cell.source

@@ -1,10 +1,9 @@
 """The manual's commands and examples, run as they are written."""
 
 import json
-import os
 import re
-import subprocess
-import sys
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,18 +26,22 @@ def blocks(page):
     ]
 
 
-def shell(script, folder):
-    """Run it, and return the folder that it ends in."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-ec", f"{script}\npwd"],
-        cwd=folder,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, script + done.stdout + done.stderr
-    return Path(done.stdout.splitlines()[-1])
+@pytest.fixture
+def shell(command, warm_workers, tmp_path, monkeypatch):
+    """Runs a guide's lines in this process, starting in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(script):
+        for line in script.splitlines():
+            match shlex.split(line):
+                case ["cd", folder]:
+                    monkeypatch.chdir(folder)
+                case ["glmcourse", *arguments]:
+                    command(*arguments)
+                case _:
+                    pytest.fail(f"A guide has a command that this test cannot run: {line}")
+
+    return run
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/glmlib.md"])
@@ -48,29 +51,29 @@ def test_python_examples(page):
     exec(script, {})
 
 
-def test_the_tas_guide(tmp_path):
-    folder = shell("glmcourse demo\ncd demo", tmp_path)
+def test_the_tas_guide(shell):
+    shell("glmcourse demo\ncd demo")
     for _, language, body in blocks("docs/tas.md"):
         if language == "sh":
-            shell(body, folder)
+            shell(body)
         elif language == "python":
-            with (folder / "nbgrader_config.py").open("a") as config:
+            with Path("nbgrader_config.py").open("a") as config:
                 config.write(body)
-    assert "Student" in (folder / "canvas.csv").read_text(encoding="utf-8-sig")
+    assert "Student" in Path("canvas.csv").read_text(encoding="utf-8-sig")
 
 
-def test_the_instructors_guide(tmp_path):
-    folder, name = tmp_path, "ps1_linear_regression"
+def test_the_instructors_guide(shell):
+    name = "ps1_linear_regression"
     steps = blocks("docs/instructors.md") + blocks("docs/exercises.md")
     # The guide audits after each change. Once, after the last, proves them all.
     steps.sort(key=lambda step: step[2].startswith("glmcourse audit"))
     for directive, language, body in steps:
         match directive:
             case ["append", file]:
-                with (folder / file).open("a", encoding="utf-8") as module:
+                with Path(file).open("a", encoding="utf-8") as module:
                     module.write(f"\n\n{body}")
             case ["cell", kind, *identifier]:
-                path = Course(folder).notebook(name)
+                path = Course(Path.cwd()).notebook(name)
                 work = Work(json.loads(path.read_bytes()))
                 added = (
                     cell(body, "markdown")
@@ -80,14 +83,18 @@ def test_the_instructors_guide(tmp_path):
                 work.cells.insert(-1, added)
                 path.write_bytes(bytes(work))
             case _ if language == "sh":
-                folder = shell(body, folder)
+                if body.startswith("glmcourse audit"):
+                    # This process has imported the unedited declarations from the first folder.
+                    shutil.copytree(".", "../edited")
+                    shell("cd ../edited")
+                shell(body)
 
-    course = Course(folder)
+    course = Course(Path.cwd())
     wrong = {"largest_miss": "def largest_miss(h, y):\n    return max(h - y)"}
     work = notebooks.to_bytes(samples.submission(Handout.make(course, name), wrong))
     course.submitted("a", name).mkdir(parents=True)
     (course.submitted("a", name) / "work.ipynb").write_bytes(work)
-    shell("glmcourse grade ps1\nglmcourse feedback ps1", folder)
+    shell("glmcourse grade ps1\nglmcourse feedback ps1")
     [page] = course.feedback("a", name).glob("*.html")
     assert "A miss below the response counts" in page.read_text(encoding="utf-8")
 

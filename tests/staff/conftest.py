@@ -1,12 +1,10 @@
 import csv
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from support import submit
 
-from glmcourse import cli
 from glmcourse.course.folder import Course
 from glmcourse.grading.batch import grade_class
 from glmcourse.sandbox import confine
@@ -40,27 +38,6 @@ def graded(course, graded_class):
     unchanged = shutil.ignore_patterns("course", "release", "source")
     shutil.copytree(graded_class.root, course.root, ignore=unchanged, dirs_exist_ok=True)
     return course
-
-
-@pytest.fixture
-def warm_workers(warm_pool, monkeypatch):
-    """Commands that grade can then run in this process, and start no workers."""
-    monkeypatch.setattr("glmcourse.grading.pool.local", lambda _: nullcontext(warm_pool))
-    monkeypatch.setattr("glmcourse.judge.warm.start_early", lambda *_: None)
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs `glmcourse`, and returns what it says."""
-
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        returned = cli.main([str(argument) for argument in arguments])
-        said = "".join(capsys.readouterr())
-        assert returned == status, said
-        return said
-
-    return run
 
 
 @pytest.fixture

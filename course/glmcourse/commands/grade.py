@@ -37,12 +37,15 @@ def run(arguments: Namespace) -> None:
 
     confined = not arguments.no_sandbox
     jobs = min(arguments.jobs or pool.processors(), len(students))
-    if not arguments.scheduler:
+    # Getting ready early saves a second if there is work to do, and wastes more if there is none.
+    expect_work = arguments.force or any(_looks_new(course, s, name) for s in students)
+    if expect_work and not arguments.scheduler:
         warm.start_early(confined, jobs)
     from glmcourse import hidden
     from glmcourse.grading import batch
 
-    hidden.declared(course.exercises, name)  # forked workers then share what it imports
+    if expect_work:
+        hidden.declared(course.exercises, name)  # forked workers then share what it imports
     with pool.cluster(arguments.scheduler) if arguments.scheduler else pool.local(jobs) as workers:
         track = functools.partial(commands.progress, label=f"Grading {name}")
         summary = batch.grade_class(
@@ -70,6 +73,12 @@ def run(arguments: Namespace) -> None:
         )
     if arguments.student and summary.refused:
         raise CourseError(f"The present work of {some(summary.refused)} could not be graded.")
+
+
+def _looks_new(course: Course, student: str, name: str) -> bool:
+    """A quick guess, from the folders' times. Digests decide what is graded."""
+    submitted, graded = course.submitted(student, name), course.autograded(student, name)
+    return not graded.is_dir() or submitted.stat().st_mtime > graded.stat().st_mtime
 
 
 def _holders(course: Course, name: str, asked: set[str], submitters: set[str]) -> list[str]:
