@@ -14,6 +14,9 @@ import pytest
 
 PATIENCE_SECONDS = 120
 
+# Each window would load two pages for the address bar, which costs more than most of our own.
+LESS_WORK = ["--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
+
 SETTINGS = {
     # Keep every cell in the page, not only those in view.
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
@@ -91,7 +94,7 @@ def browser():
     if chromium is None:
         pytest.skip("Chromium is not on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=LESS_WORK)
 
 
 @pytest.fixture

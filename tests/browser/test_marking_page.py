@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 from classes import exported, record, set_guide
+from support import edit_source
 from tornado import netutil
 
 from glmcourse import cli
+from glmcourse.authoring import release
 from glmcourse.course.result import Verdict
 from glmcourse.gradebook.database import open_gradebook
 from glmcourse.marking import actions, launch, server
@@ -200,6 +202,30 @@ def test_no_mark_is_lost_to_a_killed_server_or_a_reload(course, ta):
         a.page.unroute("**/api/save")
         a.sees("All saved")
     assert (exported()[saved], exported()[unsaved]) == (3, 1.5)
+
+
+def test_typed_points_are_saved_as_typed_or_not_at_all(course, ta):
+    with edit_source(course) as work:
+        work.set("why_half", "Because.")
+        work["why_half"]["metadata"]["nbgrader"]["points"] = 12
+    release.release(course, ["mini"])
+    record(course, {str(n): f"Answer {n}" for n in range(5)})
+    with serving(course, "secret") as port:
+        a = ta("A", port)
+        given = {a.saves(*"2.5"): 2.5, a.saves(*"11"): 11, a.saves(*"1f0"): 0}
+        a.reads()
+        a.press("1")
+        a.page.get_by_role("button", name="Zero").click()
+        given[a.saves()] = 0
+        a.saves(*"p55", "Escape")
+        a.sees("Type the points")
+        given[a.saves("5")] = 5
+        a.sees("Everything is marked")
+        assert exported() == {text[-1]: score for text, score in given.items()}
+
+        course.notebook("mini").write_text("{")
+        a.page.reload()
+        a.sees("is not a readable notebook")
 
 
 def test_a_regrade_request(course, port, ta):

@@ -19,37 +19,44 @@ function hint(text, field) {
 }
 
 function save(question, answer) {
-  if (document.activeElement === $("points") && !typedPoints(question, answer)) {
-    return hint(`Give 0 to ${points(question.max)} points.`);
-  }
+  if (document.activeElement === $("points") && !typedPoints(question, answer)) return;
   // Otherwise a doubled Enter would give a zero to an answer that nobody has read.
-  if (!answer.draft.decided) return hint("Tick an item, or press F or 0.");
+  if (!answer.draft.decided) {
+    return hint(`${question.items.length ? "Tick an item" : "Type the points"}, or press F or 0.`);
+  }
   const reason = view.needsReason(question, answer) ? (answer.draft.reason ?? "").trim() : null;
   if (reason === "") return hint("Give a reason first.", "reason");
   document.activeElement.blur();
   session.save(reason ?? "");
 }
 
-function typedPoints(question, answer) {
-  const text = $("points").value.trim().replace(",", ".");
-  const valid = text !== "" && Number(text) >= 0 && Number(text) <= question.max;
-  if (valid && Number(text) !== (answer.draft.decided && drafts.score(question, answer.draft))) {
-    drafts.setScore(question, answer.draft, Number(text));
+// An impossible score leaves the answer with none, so that 55 is never saved as 5.
+function give(question, draft, total) {
+  if (!(total >= 0 && total <= question.max)) {
+    draft.decided = false;
+    hint(`Give 0 to ${points(question.max)} points.`);
+  } else if (!draft.decided || total !== drafts.score(question, draft)) {
+    drafts.setScore(question, draft, total);
   }
-  return valid;
+  return draft.decided;
 }
 
-// With no items, digits spell the score: 1 and then 2 is 12, if the question is worth that much.
-function digit(question, { draft }, number) {
-  if (question.items.length) {
-    if (number === 0) drafts.zero(draft);
-    else if (question.items[number - 1]) drafts.toggle(question, draft, question.items[number - 1]);
-    return;
-  }
-  const joined = 10 * (draft.digits ?? 0) + number;
-  draft.digits = joined <= question.max ? joined : number;
-  if (draft.digits <= question.max) drafts.setScore(question, draft, draft.digits);
-  else hint(`Give 0 to ${points(question.max)} points.`);
+const typedPoints = (question, { draft }) =>
+  give(question, draft, Number($("points").value.trim().replace(",", ".") || NaN));
+
+// With no items, keys in a row spell the score: 1 and then 2 is 12, if the question is worth that.
+function digit(question, { draft }, number, before) {
+  if (!question.items.length) {
+    const joined = 10 * before + number;
+    draft.digits = joined <= question.max ? joined : number;
+    give(question, draft, draft.digits);
+  } else if (number === 0) drafts.zero(draft);
+  else if (question.items[number - 1]) drafts.toggle(question, draft, question.items[number - 1]);
+}
+
+function decimalPoint(before) {
+  $("points").focus();
+  $("points").value = `${before}.`;
 }
 
 function reuse(draft, { remark, completes }) {
@@ -86,13 +93,15 @@ function actionFor(key) {
     enter: !state.loading && view.nextQuestion() && (() => choose(view.nextQuestion().name)),
   };
   if (!answer) return always[key];
-  if (/^\d+$/.test(key)) return () => digit(question, answer, Number(key));
+  if (/^\d+$/.test(key)) return (before) => digit(question, answer, Number(key), before);
+  if ([".", ","].includes(key)) return !question.items.length && decimalPoint;
   const remark = view.remarks(question)[view.REMARK_KEYS.indexOf(key)];
   if (remark) return () => reuse(answer.draft, { remark });
   return {
     ...always,
     enter: () => save(question, answer),
     f: () => drafts.fullMarks(question, answer.draft),
+    zero: () => drafts.zero(answer.draft),
     s: session.skip,
     arrowright: session.skip,
     " ": scroll(0.8),
@@ -103,9 +112,13 @@ function actionFor(key) {
   }[key];
 }
 
+// The action is given the number that the keys just before it have spelt.
 async function act(action) {
   hint("");
-  const done = action();
+  const draft = state.answer?.draft ?? {};
+  const before = draft.digits ?? 0;
+  draft.digits = 0;
+  const done = action(before);
   view.render();
   if (done) {
     await done;
@@ -133,7 +146,7 @@ addEventListener("keydown", (event) => {
     action = actionFor(key);
   if (!action) return;
   event.preventDefault();
-  if (!event.repeat) act(action);
+  if (!event.repeat || ["arrowdown", "arrowup"].includes(key)) act(action);
 });
 
 // A click leaves the focus where it was, so that Enter still saves.
@@ -175,10 +188,12 @@ $("questions").onchange = (event) => {
   choose(event.target.value);
 };
 
-addEventListener("unhandledrejection", (event) => {
-  state.failure = event.reason.message;
+function showFailure(message) {
+  state.failure = message;
   view.render();
-});
+}
+
+addEventListener("unhandledrejection", (event) => showFailure(event.reason.message));
 addEventListener("beforeunload", (event) => outbox.stored().length && event.preventDefault());
 
 function askName() {
@@ -201,12 +216,16 @@ outbox.outbox.addEventListener("change", view.render);
 outbox.outbox.addEventListener("tried", () => state.queue && session.sync());
 outbox.send();
 
-const overview = await call("overview");
-document.title = `Marking ${overview.assignment}`;
-$("assignment").textContent = overview.assignment;
-state.progress = overview.progress;
-if (!state.marker) await askName();
-const open = state.progress.filter((each) => each.left);
-const last = open.find((each) => each.name === localStorage.getItem(LAST_QUESTION));
-await choose((last ?? open[0] ?? state.progress[0]).name);
-setInterval(session.sync, SYNC_MS);
+async function start() {
+  const overview = await call("overview");
+  document.title = `Marking ${overview.assignment}`;
+  $("assignment").textContent = overview.assignment;
+  state.progress = overview.progress;
+  if (!state.marker) await askName();
+  const open = state.progress.filter((each) => each.left);
+  const last = open.find((each) => each.name === localStorage.getItem(LAST_QUESTION));
+  await choose((last ?? open[0] ?? state.progress[0]).name);
+  setInterval(session.sync, SYNC_MS);
+}
+
+start().catch((error) => showFailure(`${error.message} Then reload this page.`));

@@ -64,6 +64,7 @@ function header() {
   $("questions").value = name;
   const { done, left } = listed ?? { done: 0, left: 0 };
   Object.assign($("bar"), { max: done + left || 1, value: left ? done : done || 1 });
+  $("bar").hidden = $("progress").hidden = !listed;
   $("progress").textContent = `${done} marked, ${left} left`;
   $("marker").textContent = state.marker;
   const unsaved = outbox.stored().length;
@@ -156,9 +157,12 @@ function finished() {
   const next = nextQuestion();
   const waiting = state.loading || state.failure;
   const unsaved = outbox.stored().length;
-  draw("finished", [waiting, left, holders, next, state.skipped, unsaved], () => {
-    if (waiting || (unsaved && !next))
-      return [element("p", { className: "quiet" }, "Waiting for the server…")];
+  const refused = unsaved > outbox.unsent().length;
+  draw("finished", [waiting, left, holders, next, state.skipped, unsaved, refused], () => {
+    if (waiting || (unsaved && !next)) {
+      const text = refused ? "A mark is not saved. See above." : "Waiting for the server…";
+      return [element("p", { className: "quiet" }, text)];
+    }
     const title = left
       ? "Nothing more for you here"
       : next
@@ -224,7 +228,7 @@ function rubric(question, answer) {
       element(
         "p",
         { className: "quiet" },
-        "There are no items, so a number key gives that many points.",
+        "There are no items, so type the points.",
       ),
   ]);
   $("items")
