@@ -34,7 +34,7 @@ _MOST_PARTS = 15
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
     name: str
     """As the download has it."""
     parts: tuple[str, ...]
@@ -42,11 +42,11 @@ class Entry:
     open: Callable[[], IO[bytes]]
     refusal: str = ""
 
-    def at(self, *parts: str) -> "Entry":
+    def at(self, *parts: str) -> "ArchiveEntry":
         return replace(self, parts=parts)
 
 
-def entries(source: Path, closing: ExitStack) -> list[Entry]:
+def entries(source: Path, closing: ExitStack) -> list[ArchiveEntry]:
     if source.is_dir():
         found = list(_in_folder(source, source))
     else:
@@ -60,7 +60,7 @@ def entries(source: Path, closing: ExitStack) -> list[Entry]:
     return _within_limit(found)
 
 
-def unwrap(entry: Entry, closing: ExitStack) -> list[Entry]:
+def unwrap(entry: ArchiveEntry, closing: ExitStack) -> list[ArchiveEntry]:
     """The content of a zip that may be a whole download; nothing if it is no zip."""
     file = closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     try:
@@ -74,14 +74,14 @@ def unwrap(entry: Entry, closing: ExitStack) -> list[Entry]:
 class Unpacked:
     """One attempt in memory, with its zips opened, under names that are safe to write."""
 
-    def __init__(self, found: Iterable[Entry], reserved: Iterable[str]) -> None:
+    def __init__(self, found: Iterable[ArchiveEntry], reserved: Iterable[str]) -> None:
         self.files: dict[str, bytes] = {}
         self.refused: list[str] = []
         self._is_folder = {name.casefold(): False for name in reserved}
         self._room, self._count = MOST_STUDENT_BYTES, 0
         self._add(found, 0)
 
-    def _add(self, found: Iterable[Entry], depth: int) -> None:
+    def _add(self, found: Iterable[ArchiveEntry], depth: int) -> None:
         # Notebooks first, so that nothing else uses up their room.
         for entry in sorted(found, key=lambda e: (".ipynb" not in e.parts[-1], e.size, e.parts)):
             self._count += 1
@@ -104,7 +104,7 @@ class Unpacked:
                 folder = *entry.parts[:-1], PurePosixPath(entry.parts[-1]).stem
                 self._add((each.at(*folder, *each.parts) for each in inner), depth + 1)
 
-    def _read(self, entry: Entry) -> bytes | str:
+    def _read(self, entry: ArchiveEntry) -> bytes | str:
         """Its content, or why that is refused."""
         if entry.refusal:
             return entry.refusal
@@ -136,7 +136,7 @@ class Unpacked:
         return path
 
 
-def _zipped_work(entry: Entry, content: bytes) -> list[Entry]:
+def _zipped_work(entry: ArchiveEntry, content: bytes) -> list[ArchiveEntry]:
     """Office files and saved arrays are zips too, but hold no work."""
     try:
         inner = _in_zip(io.BytesIO(content), f"{entry.name}/") if content[:2] == b"PK" else []
@@ -146,7 +146,7 @@ def _zipped_work(entry: Entry, content: bytes) -> list[Entry]:
     return inner if named or any(".ipynb" in each.parts[-1] for each in inner) else []
 
 
-def _in_zip(file: IO[bytes], prefix: str) -> list[Entry]:
+def _in_zip(file: IO[bytes], prefix: str) -> list[ArchiveEntry]:
     try:
         # macOS writes names in UTF-8 without setting the flag that says so.
         archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
@@ -162,11 +162,13 @@ def _in_zip(file: IO[bytes], prefix: str) -> list[Entry]:
         if re.search(r"^/|^\w:/|(^|/)\.\./", name):
             refusal = "its path leads out of the folder"
         opener = functools.partial(archive.open, info)
-        found.append(Entry(prefix + _printable(name), parts, info.file_size, opener, refusal))
+        found.append(
+            ArchiveEntry(prefix + _printable(name), parts, info.file_size, opener, refusal)
+        )
     return found
 
 
-def _in_folder(folder: Path, root: Path) -> Iterator[Entry]:
+def _in_folder(folder: Path, root: Path) -> Iterator[ArchiveEntry]:
     for path in sorted(folder.iterdir()):
         status = path.lstat()
         if _is_clutter(path.name):
@@ -177,14 +179,14 @@ def _in_folder(folder: Path, root: Path) -> Iterator[Entry]:
             parts = tuple(map(_printable, path.relative_to(root).parts))
             refusal = "" if stat.S_ISREG(status.st_mode) else "it is a link or a device"
             opener = functools.partial(_opened, path)
-            yield Entry("/".join(parts), parts, status.st_size, opener, refusal)
+            yield ArchiveEntry("/".join(parts), parts, status.st_size, opener, refusal)
 
 
 def _opened(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _within_limit(found: list[Entry]) -> list[Entry]:
+def _within_limit(found: list[ArchiveEntry]) -> list[ArchiveEntry]:
     # Larger files are refused one by one, unless one is the download itself in another zip.
     counted = (e.size for e in found if e.size <= reading.MOST_BYTES)
     if sum(counted) > MOST_BYTES:

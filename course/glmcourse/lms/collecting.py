@@ -16,7 +16,7 @@ from glmcourse.gradebook.participants import Participant
 from glmcourse.lms import archive, groups, layouts, roster
 from glmcourse.lms.enrolment import Enrolment
 from glmcourse.lms.groups import Groups
-from glmcourse.lms.layouts import Attempt, Download, Owner
+from glmcourse.lms.layouts import Download, LmsAttempt, Owner
 from glmcourse.lms.moodle_due_dates import MoodleDueDates
 from glmcourse.lms.roster import Person, Roster
 from glmcourse.lms.submitted import Outcome, SubmittedFolders, unpack
@@ -30,7 +30,7 @@ _HOW_TO_MATCH = {
     layouts.PLAIN: "Name each folder or notebook by an id on the roster: <id>/… or <id>.ipynb.",
 }
 
-Work = dict[tuple[str, ...], list[Attempt]]
+Work = dict[tuple[str, ...], list[LmsAttempt]]
 """By the student, or by all members of the group: the attempts in order of time."""
 
 
@@ -141,7 +141,7 @@ class _Collection:
         self._known.clear()
         self.groups = Groups(self._known, self.enrolment)
 
-    def recognise(self, found: list[archive.Entry], closing: ExitStack) -> Download:
+    def recognise(self, found: list[archive.ArchiveEntry], closing: ExitStack) -> Download:
         def knows(key: str) -> str | None:
             return self.enrolment.find(key) or self.groups.named(key)
 
@@ -158,7 +158,7 @@ class _Collection:
         self.groups.take_worksheet(sheet, self.moodle_folders() + folders)
 
     def match(self, download: Download, summary: Collected) -> Work:
-        by_owner: dict[tuple[str, ...], dict[str, list[Attempt]]] = {}
+        by_owner: dict[tuple[str, ...], dict[str, list[LmsAttempt]]] = {}
         strays = list(download.strays)
         for attempt in download.attempts:
             if not (students := tuple(self.groups.whose(attempt.owner))):
@@ -289,7 +289,7 @@ class _Collection:
             summary.notes.append(f"Not in this download, but scored and so kept: {some(scored)}.")
 
 
-def _one_copy(group: str, copies: list[list[Attempt]]) -> list[Attempt]:
+def _one_copy(group: str, copies: list[list[LmsAttempt]]) -> list[LmsAttempt]:
     """Several members may hand in for a group, as long as it is the same work."""
     if len(copies) == 1:
         return copies[0]

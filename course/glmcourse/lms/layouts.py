@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from glmcourse.lms import archive
-from glmcourse.lms.archive import Entry
+from glmcourse.lms.archive import ArchiveEntry
 
 PLAIN = "plain folders"
 CANVAS_FEEDBACK = (".ipynb", ".zip", ".html")
@@ -49,11 +49,11 @@ class Owner(NamedTuple):
 
 
 @dataclass
-class Attempt:
+class LmsAttempt:
     owner: Owner
     label: str
     """The name of its file or folder in the download."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ArchiveEntry] = field(default_factory=list)
     """By their paths within the submission."""
     order: str = ""
     time: dt.datetime | None = None
@@ -66,13 +66,13 @@ class Attempt:
 
 class Download(NamedTuple):
     system: str
-    attempts: list[Attempt]
+    attempts: list[LmsAttempt]
     """Each student's in order of time."""
-    strays: list[Entry]
+    strays: list[ArchiveEntry]
 
 
 def recognise(
-    found: list[Entry],
+    found: list[ArchiveEntry],
     assignments: list[str],
     knows: Callable[[str], object],
     is_canvas_group: Callable[[str], bool],
@@ -112,7 +112,7 @@ def moodle_owner(label: str) -> Owner:
     return Owner("Moodle", match["key"] or "", match["name"]) if match else Owner("Moodle", "")
 
 
-def _system(found: list[Entry], knows: Callable[[str], object]) -> str | None:
+def _system(found: list[ArchiveEntry], knows: Callable[[str], object]) -> str | None:
     """The one whose pattern fits most of the names that may be work."""
     names = {e.parts[0] for e in found if len(e.parts) > 1 or _WORK.search(e.parts[0])}
     names = names or {entry.parts[0] for entry in found}
@@ -123,7 +123,7 @@ def _system(found: list[Entry], knows: Callable[[str], object]) -> str | None:
     return None
 
 
-def _wrapper(found: list[Entry], knows: Callable[[str], object]) -> str | None:
+def _wrapper(found: list[ArchiveEntry], knows: Callable[[str], object]) -> str | None:
     """The one folder or zip that holds everything, unless it is known to be a student's."""
     tops = {entry.parts[0]: len(entry.parts) > 1 for entry in found if not entry.refusal}
     holders = [name for name, is_folder in tops.items() if is_folder or _WORK.search(name)]
@@ -132,7 +132,9 @@ def _wrapper(found: list[Entry], knows: Callable[[str], object]) -> str | None:
     return None
 
 
-def _holds_students(inner: list[Entry], assignment: str, knows: Callable[[str], object]) -> bool:
+def _holds_students(
+    inner: list[ArchiveEntry], assignment: str, knows: Callable[[str], object]
+) -> bool:
     """As against being one student's own work."""
     if any(knows(entry.parts[0]) or knows(_key(entry.parts[0])) for entry in inner):
         return True
@@ -148,47 +150,50 @@ def _key(name: str) -> str:
 
 
 def _plain(
-    found: list[Entry], assignments: list[str], knows: Callable[[str], object], strays: list[Entry]
+    found: list[ArchiveEntry],
+    assignments: list[str],
+    knows: Callable[[str], object],
+    strays: list[ArchiveEntry],
 ) -> Download:
     """`<id>.ipynb`, `<id>/…` or, as in nbgrader's own folders, `<id>/<assignment>/…`."""
-    attempts: dict[str, Attempt] = {}
+    attempts: dict[str, LmsAttempt] = {}
     for entry in found:
         top, *rest = entry.parts
         key = top if rest else _key(top)
         if len(rest) > 1 and rest[0] in assignments and rest.pop(0) != assignments[0]:
             continue
         if rest or _WORK.search(top) or knows(key):
-            attempt = attempts.setdefault(key, Attempt(Owner(PLAIN, key), top))
+            attempt = attempts.setdefault(key, LmsAttempt(Owner(PLAIN, key), top))
             attempt.entries.append(entry.at(*(rest or [top])))
         else:
             strays.append(entry)
     return Download(PLAIN, list(attempts.values()), strays)
 
 
-Named = list[tuple[re.Match[str], Entry]]
+Named = list[tuple[re.Match[str], ArchiveEntry]]
 
 
-def _moodle(named: Named) -> list[Attempt]:
-    attempts: dict[str, Attempt] = {}
+def _moodle(named: Named) -> list[LmsAttempt]:
+    attempts: dict[str, LmsAttempt] = {}
     for match, entry in named:
         label = f"{match['label']}file"
-        new = Attempt(moodle_owner(label), label)
+        new = LmsAttempt(moodle_owner(label), label)
         parts = tuple(filter(None, (match["file"], *entry.parts[1:]))) or entry.parts
         attempts.setdefault(match["key"] or label, new).entries.append(entry.at(*parts))
     return list(attempts.values())
 
 
-def _blackboard(named: Named, knows: Callable[[str], object]) -> list[Attempt]:
+def _blackboard(named: Named, knows: Callable[[str], object]) -> list[LmsAttempt]:
     # Both title and username may hold underscores. The title is what all the names start with.
     starts = [match["start"].split("_") for match, _ in named]
     columns = zip(*starts, strict=False)
     shared = sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, columns))
     shared = min(shared, *(len(words) - 1 for words in starts))
-    attempts: dict[tuple[str, str], Attempt] = {}
+    attempts: dict[tuple[str, str], LmsAttempt] = {}
     for (match, entry), words in zip(named, starts, strict=True):
         keys = ["_".join(words[title:]) for title in range(1, shared + 1)] or [words[-1]]
         key = next(filter(knows, keys), keys[-1])
-        new = Attempt(Owner("Blackboard", key), entry.parts[0], order=match["time"])
+        new = LmsAttempt(Owner("Blackboard", key), entry.parts[0], order=match["time"])
         with suppress(ValueError):
             new.time = dt.datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S")
         file = match["file"] or "Blackboard's receipt.txt"
@@ -196,7 +201,7 @@ def _blackboard(named: Named, knows: Callable[[str], object]) -> list[Attempt]:
     return [attempts[key] for key in sorted(attempts)]
 
 
-def _canvas(named: Named, is_group: Callable[[str], bool]) -> list[Attempt]:
+def _canvas(named: Named, is_group: Callable[[str], bool]) -> list[LmsAttempt]:
     """A download holds only the latest attempt, so all of a student's files belong together."""
     by_key: dict[str, Named] = defaultdict(list)
     for match, entry in named:
@@ -216,7 +221,7 @@ def _canvas(named: Named, is_group: Callable[[str], bool]) -> list[Attempt]:
         label = name.replace("_", "") + main[0].removeprefix(name)
         order = f"{int(number):020}" if (number := own[0][0]["number"]) else ""
         owner, late = Owner("Canvas", key, name), bool(own[0][0]["late"])
-        attempts.append(Attempt(owner, label, _as_uploaded(entries), order, late=late))
+        attempts.append(LmsAttempt(owner, label, _as_uploaded(entries), order, late=late))
     return attempts
 
 
@@ -225,7 +230,7 @@ def _feedback_rank(file: str) -> int:
     return next(kinds, len(CANVAS_FEEDBACK))
 
 
-def _as_uploaded(entries: list[Entry]) -> list[Entry]:
+def _as_uploaded(entries: list[ArchiveEntry]) -> list[ArchiveEntry]:
     """Undo Canvas's renaming, since the notebook knows its files by their first names."""
     taken, found = {entry.parts[0] for entry in entries}, []
     for entry in entries:

@@ -16,7 +16,7 @@ from glmcourse.gradebook.database import back_up
 from glmcourse.grading.batch import read_timestamp
 from glmcourse.grading.prepare import digest
 from glmcourse.lms import archive, layouts
-from glmcourse.lms.layouts import Attempt
+from glmcourse.lms.layouts import LmsAttempt
 from glmcourse.lms.state import CollectState, Receipt
 from glmcourse.lms.wrong_download import AssignmentDetector
 from glmcourse.submission import reading
@@ -37,7 +37,7 @@ class SubmittedFolders:
     def folder(self, student: str) -> Path:
         return self._course.submitted(student, self._assignment)
 
-    def put(self, student: str, attempts: list[Attempt], group: str, overrule: bool) -> Outcome:
+    def put(self, student: str, attempts: list[LmsAttempt], group: str, overrule: bool) -> Outcome:
         """The last attempt is the one to grade unless, without `overrule`, a later one is here."""
         live = self.folder(student)
         *earlier, latest = attempts
@@ -129,14 +129,14 @@ class SubmittedFolders:
             idle = ~api.Student.submissions.any()
             gradebook.db.execute(sa.delete(api.Student).where(api.Student.id == old, idle))
 
-    def _unpack(self, attempt: Attempt) -> dict[str, bytes]:
+    def _unpack(self, attempt: LmsAttempt) -> dict[str, bytes]:
         unpacked = unpack(attempt)
         self.refused += unpacked.refused
         if attempt.time:
             unpacked.files[TIMESTAMP] = clock.stamp(self.clock.utc(attempt.time))
         return unpacked.files
 
-    def _is_older(self, attempt: Attempt, identity: str, receipt: Receipt, live: Path) -> bool:
+    def _is_older(self, attempt: LmsAttempt, identity: str, receipt: Receipt, live: Path) -> bool:
         # Equal orders tell nothing: a receipt keeps its order when a later attempt has none.
         ordered = attempt.order and receipt.order and attempt.order != receipt.order
         if ordered and attempt.owner.system == receipt.system:
@@ -167,7 +167,7 @@ class SubmittedFolders:
             _drafted(folder, content).rename(folder)
 
 
-def unpack(attempt: Attempt) -> archive.Unpacked:
+def unpack(attempt: LmsAttempt) -> archive.Unpacked:
     # In an LMS's download, a timestamp.txt is the student's own claim.
     reserved = [] if attempt.owner.system == layouts.PLAIN else [TIMESTAMP]
     return archive.Unpacked(attempt.entries, reserved)
