@@ -41,8 +41,8 @@ def records(
     gradebook: api.Gradebook, assignment: str, student: str | None = None
 ) -> Iterator[Record]:
     """In order of student id. Scores are in nbgrader's tables; these add the reasons."""
-    query = sa.select(RESULTS).filter_by(assignment=assignment).order_by(RESULTS.c.student)
-    for row in gradebook.db.execute(query if student is None else query.filter_by(student=student)):
+    key = {"assignment": assignment} | ({} if student is None else {"student": student})
+    for row in gradebook.db.connection().execute(_by_student(RESULTS, *key), key):
         digests = row.submission_digest, row.job_digest
         yield Record(
             row.student, *digests, Result.from_json(row.result), row.failure, row.failed_digest
@@ -74,15 +74,9 @@ def work(
 ) -> Iterator[tuple[str, dict[str, list[Passage]]]]:
     """Each student and their `Result.work`. `only` picks a `student`, a `cell`, or both."""
     values = {"assignment": assignment, **only}
-    rows = gradebook.db.connection().execute(_work_query(*values), values)
+    rows = gradebook.db.connection().execute(_by_student(WORK, *values), values)
     for student, own in itertools.groupby(rows, key=lambda row: row.student):
-        yield student, {cell: [Passage(**one) for one in passages] for _, cell, passages in own}
-
-
-@functools.cache  # building it takes longer than running it for one student
-def _work_query(*columns: str) -> sa.Select[Any]:
-    query = sa.select(WORK.c.student, WORK.c.cell, WORK.c.passages).order_by(WORK.c.student)
-    return query.filter_by(**{name: sa.bindparam(name) for name in columns})
+        yield student, {row.cell: [Passage(**one) for one in row.passages] for row in own}
 
 
 class Recorder:
@@ -161,45 +155,71 @@ class Recorder:
     def _store(self, record: Record) -> None:
         """Comes first in a transaction: it takes the write lock before any mark is read."""
         key = {"assignment": self._assignment, "student": record.student}
-        self._execute(sa.delete(RESULTS).filter_by(**key))
-        self._execute(
-            sa.insert(RESULTS), {**vars(record), **key, "result": record.result.to_json()}
-        )
+        self._execute(_delete(RESULTS, *key), key)
+        self._execute(_insert(RESULTS), {**vars(record), **key, "result": record.result.to_json()})
         self._row(api.Student, id=record.student)
 
     def _store_work(self, record: Record) -> None:
         key = {"assignment": self._assignment, "student": record.student}
-        self._execute(sa.delete(WORK).filter_by(**key))
+        self._execute(_delete(WORK, *key), key)
         if rows := [
             {**key, "cell": cell, "passages": list(map(vars, passages))}
             for cell, passages in record.result.work.items()
         ]:
-            self._execute(sa.insert(WORK), rows)
+            self._execute(_insert(WORK), rows)
 
     def _row(self, model: Any, **fields: str) -> str:
         """The id of the row with these fields, added if there is none."""
         table = model.__table__
-        if found := self._execute(sa.select(table.c.id).filter_by(**fields)).scalar():
-            return found
-        return self._execute(sa.insert(table), fields).inserted_primary_key[0]
+        if found := self._execute(_select(table, *fields), fields).first():
+            return found.id
+        return self._execute(_insert(table), fields).inserted_primary_key[0]
 
     def _marks(self, model: Any, notebook: str, cells: _ById) -> list[Any]:
         """This submission's grade or comment rows, one for each cell."""
-        table = model.__table__
-        # Naming the cells lets the query use nbgrader's index, which starts with the cell.
-        query = sa.select(table).where(table.c.cell_id.in_(cells), table.c.notebook_id == notebook)
-        rows = self._execute(query).all()
+        table, key = model.__table__, {"notebook_id": notebook, "cells": list(cells)}
+        rows = self._execute(_select_marks(table), key).all()
         if missing := cells.keys() - {row.cell_id for row in rows}:
             self._execute(
-                sa.insert(table), [{"cell_id": c, "notebook_id": notebook} for c in missing]
+                _insert(table), [{"cell_id": c, "notebook_id": notebook} for c in missing]
             )
-            rows = self._execute(query).all()
+            rows = self._execute(_select_marks(table), key).all()
         return rows
 
     def _update(self, model: Any, rows: list[dict[str, Any]]) -> None:
         if rows:
-            table = model.__table__
-            self._execute(sa.update(table).where(table.c.id == sa.bindparam("key")), rows)
+            self._execute(_update_by_key(model.__table__), rows)
 
     def _execute(self, statement: Any, parameters: Any = None) -> Any:
         return self._gradebook.db.connection().execute(statement, parameters)
+
+
+# Building a statement takes longer than running it for one student, so each is built once.
+# It takes the values of the named columns when it runs.
+_insert = functools.cache(sa.insert)
+
+
+@functools.cache
+def _select(table: sa.Table, *columns: str) -> sa.Select[Any]:
+    return sa.select(table).filter_by(**{name: sa.bindparam(name) for name in columns})
+
+
+@functools.cache
+def _by_student(table: sa.Table, *columns: str) -> sa.Select[Any]:
+    return _select(table, *columns).order_by(table.c.student)
+
+
+@functools.cache
+def _select_marks(table: sa.Table) -> sa.Select[Any]:
+    """Naming the `cells` lets it use nbgrader's index, which starts with the cell."""
+    return _select(table, "notebook_id").where(table.c.cell_id.in_(sa.bindparam("cells")))
+
+
+@functools.cache
+def _update_by_key(table: sa.Table) -> sa.Update:
+    return sa.update(table).where(table.c.id == sa.bindparam("key"))
+
+
+@functools.cache
+def _delete(table: sa.Table, *columns: str) -> sa.Delete:
+    return sa.delete(table).filter_by(**{name: sa.bindparam(name) for name in columns})
