@@ -1,6 +1,6 @@
-"""What `audit` says after an exercise is dropped."""
+"""What `audit` says after an exercise is dropped, and how its work is shared."""
 
-from support import edit_source
+from support import POINTS, edit_source
 
 from glmcourse.assignment.assignment import Assignment
 from glmcourse.authoring import audit, references
@@ -21,3 +21,15 @@ def test_each_cell_that_fails_and_each_missing_number_is_named(course, monkeypat
     for words in ("inline') fails: it needs `slope`", "needs `steep`", "refers to Exercise 3"):
         assert sum(words in fault for fault in faults) == 1
     assert not any("later" in fault for fault in faults)
+
+
+def test_an_audit_that_processors_share_leaves_out_no_step(
+    course, command, warm_workers, monkeypatch
+):
+    monkeypatch.setattr("glmcourse.grading.pool.processors", lambda: 3)
+    monkeypatch.setattr(audit._Audit, "_on_whole_notebooks", lambda _: ["whole"])
+    monkeypatch.setattr(audit._Audit, "_on_exercise", lambda _, exercise: [exercise.name])
+    monkeypatch.setattr(audit._Audit, "_on_seed", lambda _, seed: [str(seed)])
+    said = command("audit", "--seeds=2", *["--no-sandbox"] * bool(confine.unavailable()), status=1)
+    listed = [line.removeprefix("  - ") for line in said.splitlines() if line.startswith("  - ")]
+    assert sorted(listed) == sorted(["whole", "0", "1", *POINTS])

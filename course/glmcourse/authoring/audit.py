@@ -40,16 +40,21 @@ class AuditResult(NamedTuple):
     """How each test is judged, by its grade id."""
 
 
-def audit(course: Course, assignment: str, confined: bool, seeds: int) -> AuditResult:
+def audit(
+    course: Course, assignment: str, confined: bool, seeds: int, part: int = 0, parts: int = 1
+) -> AuditResult:
+    """Several processes can share one audit, each with another `part`."""
     faults: list[str] = []
     kinds: dict[str, Kind] = {}
     try:
         source = Assignment.read(course, assignment)
-        faults += references.faults(course, source)
+        if part == 0:
+            faults += references.faults(course, source)
         job = prepare(course, source, confined)
         with grading.worker_for(job) as worker:
             kinds = worker.kinds()
-        faults += _Audit(course, source, job).faults(seeds)
+        for step in _Audit(course, source, job).steps(seeds)[part::parts]:
+            faults += step
     except CourseError as error:
         faults.append(str(error))
     return AuditResult(list(dict.fromkeys(faults)), kinds)
@@ -67,22 +72,17 @@ class _Audit:
             for test in Master(handout.solution, handout.release).tests
         }
 
-    def faults(self, seeds: int) -> Iterator[str]:
-        yield from self._on_whole_notebooks()
-        cells = (cell for handout in self._handouts for cell in handout.release["cells"])
-        answers = {notebooks.grade_id(cell) for cell in cells if notebooks.is_answer(cell)}
-        for name, exercise in self._exercises.items():
-            if name in answers and self._tests_of(name):
-                yield from self._on_exercise(exercise)
-            else:
-                yield f"`{name}` needs an answer cell with that grade id, and a test after it."
-        for seed in range(seeds):
-            with grading.worker_for(replace(self._job, seed=seed)):
-                pass  # which grades the solution
-            for exercise in self._exercises.values():
-                yield from self._on_declaration(
-                    exercise, exercise.spec(seed), f"hidden test (seed {seed})"
-                )
+    def steps(self, seeds: int) -> list[Iterator[str]]:
+        """Each gives its faults, and does no work until it is asked for them."""
+        exercises = map(self._on_exercise, self._exercises.values())
+        return [self._on_whole_notebooks(), *exercises, *map(self._on_seed, range(seeds))]
+
+    def _on_seed(self, seed: int) -> Iterator[str]:
+        with grading.worker_for(replace(self._job, seed=seed)):
+            pass  # which grades the solution
+        for exercise in self._exercises.values():
+            where = f"hidden test (seed {seed})"
+            yield from self._on_declaration(exercise, exercise.spec(seed), where)
 
     def _on_whole_notebooks(self) -> Iterator[str]:
         for name, verdict in self._with({}).items():
@@ -100,6 +100,11 @@ class _Audit:
 
     def _on_exercise(self, exercise: Exercise) -> Iterator[str]:
         name, public = exercise.name, self._public[exercise.name]
+        cells = (cell for handout in self._handouts for cell in handout.release["cells"])
+        answers = {notebooks.grade_id(cell) for cell in cells if notebooks.is_answer(cell)}
+        if name not in answers or not self._tests_of(name):
+            yield f"`{name}` needs an answer cell with that grade id, and a test after it."
+            return
         if len(exercise.mistakes) < 2 or not exercise.alternatives:
             yield f"`{name}` needs at least two mistakes and one alternative."
         yield from exercise.faults()
