@@ -6,7 +6,7 @@ from pathlib import Path
 
 from glmcourse import commands
 from glmcourse.course.errors import CourseError
-from glmcourse.course.words import count, points, some
+from glmcourse.course.words import some
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -82,8 +82,6 @@ def run(arguments: Namespace) -> None:
         print(f"  {student} handed in at {zone.show(moment)}.")
     for student, timing in sorted(timings.items()):
         if timing.seconds_late and not entered:
-            cost = f"a penalty of {points(timing.penalty)}" if timing.penalty else "no penalty"
-            days = f" and {count(timing.slip_days, 'slip day')} used" * bool(timing.slip_days)
-            print(f"  {student} is {clock.span(timing.seconds_late)} late, with {cost}{days}.")
+            print(f"  {student} is {clock.span(timing.seconds_late)} late, with {timing.cost}.")
     if entered:
         print(f"For these times to count, run `glmcourse grade {name}`.")

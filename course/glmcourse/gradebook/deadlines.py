@@ -15,6 +15,7 @@ from nbgrader.preprocessors import AssignLatePenalties
 from glmcourse import late
 from glmcourse.course.errors import CourseError
 from glmcourse.course.folder import CONFIG, Course
+from glmcourse.course.words import count, points
 from glmcourse.gradebook import participants, submissions
 from glmcourse.gradebook.database import assignment_row
 
@@ -35,6 +36,12 @@ class Timing(NamedTuple):
     def seconds_late(self) -> float:
         delay = self.handed_in and self.due and (self.handed_in - self.due).total_seconds()
         return max(delay or 0.0, 0.0)
+
+    @property
+    def cost(self) -> str:
+        """Of being late, in words."""
+        penalty = f"a penalty of {points(self.penalty)}" if self.penalty else "no penalty"
+        return penalty + f" and {count(self.slip_days, 'slip day')} used" * bool(self.slip_days)
 
 
 class _Scored(NamedTuple):
@@ -207,8 +214,8 @@ class _Policy:
         if (seconds := timing.seconds_late - late.DAY * timing.slip_days) <= 0:
             return None
         with _blaming_the_policy():
-            points = self._plugin.late_submission_penalty(student, score, seconds)
-            return None if points is None else max(0.0, min(float(points), score))
+            lost = self._plugin.late_submission_penalty(student, score, seconds)
+            return None if lost is None else max(0.0, min(float(lost), score))
 
 
 @contextmanager

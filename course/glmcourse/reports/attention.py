@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from glmcourse.course.clock import span
-from glmcourse.course.words import count, points
+from glmcourse.course.words import points
 from glmcourse.grading.standing import Mark, Standing, Standings
 
 _LOW = 0.5
@@ -75,6 +75,4 @@ def _particulars(s: Standing, called_late: bool) -> dict[str, str]:
 def _lateness(s: Standing, called_late: bool) -> str:
     if not (timing := s.timing).seconds_late:
         return "Late, says Canvas." * (called_late and not timing.handed_in)
-    penalty = f"a penalty of {points(timing.penalty)}" if timing.penalty else "no penalty"
-    slip_days = f", using {count(timing.slip_days, 'slip day')}" * bool(timing.slip_days)
-    return f"By {span(timing.seconds_late)}, with {penalty}{slip_days}."
+    return f"By {span(timing.seconds_late)}, with {timing.cost}."
