@@ -1,12 +1,14 @@
-"""The channel between the judge and a student's process: one JSON message a line, never pickle.
+"""The channel between the judge and a student's process: JSON and array bytes, never pickle.
 
 Either end can ask the other to do something, and answers requests while it waits, which is how a
 function passed as an argument gets called back.
 """
 
 import builtins
+import io
 import json
 import socket
+import struct
 import sys
 from collections.abc import Callable
 from functools import partialmethod
@@ -19,6 +21,9 @@ from glmkit.checking import values
 
 MOST_BYTES = 16_000_000
 
+_SIZES = struct.Struct("!QQ")
+"""Starts a message: the length of its JSON, and that of the arrays' bytes, which follow the JSON."""
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _MUTABLE = ("list", "dict", "set", "Series", "DataFrame")
 
 
@@ -42,24 +47,26 @@ class Peer:
         self._lent: list[Any] = []
 
     def ask(self, operation: str, *arguments: Any) -> Any:
-        self._send([operation, self._encode(arguments)])
+        self._send(self._message(operation, arguments))
         return self.serve()
 
     def serve(self) -> Any:
         """Answer requests until a reply comes, and return or raise it."""
         while True:
             match self._receive():
-                case ["return", data]:
-                    return self._decode(data)
-                case ["raise", str(name), str(message), place]:
+                case ["return", value]:
+                    return value
+                case ["raise", (str(name), str(message), place)]:
                     raise remote_error(name, message, place)
-                case [str(operation), data] if hasattr(self, f"do_{operation}"):
-                    self._answer(getattr(self, f"do_{operation}"), self._decode(data))
+                case [operation, arguments] if hasattr(self, f"do_{operation}"):
+                    self._answer(getattr(self, f"do_{operation}"), arguments)
                 case _:
                     raise Closed
 
     def do_call(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
         """The result; which argument it is, if any; and the arguments, if the call changed them."""
+        if isinstance(function, Remote):  # its own end watches the arguments
+            return function._peer.ask("call", function, arguments, keywords)
         given = [*arguments, *keywords.values()]
         before = self._encode(given, lend=False)
         result = function(*arguments, **keywords)
@@ -85,32 +92,43 @@ class Peer:
 
     def _answer(self, operation: Callable[..., Any], arguments: Any) -> None:
         try:
-            reply = ["return", self._encode(operation(*arguments))]
+            reply = self._message("return", operation(*arguments))
         except Closed:
             raise
         except BaseException as error:
-            reply = ["raise", _standard_name(error), str(error)[:2000], self.place(error)]
+            failure = _standard_name(error), str(error)[:2000], self.place(error)
+            reply = self._message("raise", failure)
         self._send(reply)
 
-    def _encode(self, value: Any, lend: bool = True) -> Any:
+    def _message(self, kind: str, value: Any) -> bytes:
+        data, arrays = self._encode(value)
+        text = _as_json([kind, data]).encode()
+        return _SIZES.pack(len(text), len(arrays)) + text + arrays
+
+    def _encode(self, value: Any, lend: bool = True) -> tuple[Any, bytes]:
+        arrays = io.BytesIO()
+
+        def encoded(item: Any) -> Any:
+            return values.encode(item, other, arrays.write)
+
         def other(item: Any) -> Any:
             if isinstance(item, Remote) and item._peer is self:
                 return ["yours", item._number]
             if isinstance(item, SimpleNamespace):
-                return ["namespace", values.encode(vars(item), other)]
+                return ["namespace", encoded(vars(item))]
             if (pandas := sys.modules.get("pandas")) and isinstance(item, pandas.Series):
-                return ["series", values.encode((item.to_numpy(), [*item.index], item.name), other)]
+                return ["series", encoded((item.to_numpy(), [*item.index], item.name))]
             if pandas and isinstance(item, pandas.DataFrame):
-                return ["frame", values.encode(dict(item.items()), other)]
+                return ["frame", encoded(dict(item.items()))]
             if (known := self.encode_other(item)) is not None:
                 return known
             if lend:
                 self._lent.append(item)
             return ["mine", len(self._lent) - 1]
 
-        return values.encode(value, other)
+        return encoded(value), arrays.getvalue()
 
-    def _decode(self, data: Any) -> Any:
+    def _decode(self, data: Any, arrays: io.BytesIO) -> Any:
         def other(item: list[Any]) -> Any:
             match item:
                 case ["mine", int(number)]:
@@ -118,38 +136,43 @@ class Peer:
                 case ["yours", int(number)]:
                     return self._lent[number]
                 case ["namespace", fields]:
-                    return SimpleNamespace(**values.decode(fields, other))
+                    return SimpleNamespace(**self._decode(fields, arrays))
                 case ["series" | "frame" as kind, content]:
                     import pandas
 
-                    content = values.decode(content, other)
+                    content = self._decode(content, arrays)
                     if kind == "frame":
                         return pandas.DataFrame(dict(content))
                     return pandas.Series(content[0], index=content[1], name=content[2])
             return self.decode_other(item)
 
-        try:
-            return values.decode(data, other)
-        except Exception as error:
-            raise Closed from error
+        return values.decode(data, other, arrays.read)
 
-    def _send(self, message: list[Any]) -> None:
-        unsent = memoryview(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+    def _send(self, message: bytes) -> None:
+        unsent = memoryview(message)
         while unsent:
             unsent = unsent[self._patiently(self._channel.send, unsent) :]
 
-    def _receive(self) -> Any:
-        searched = 0
-        while (end := self._received.find(b"\n", searched)) < 0:
-            searched = len(self._received)
-            self._received += self._patiently(self._channel.recv, 1 << 16)
-            if not searched < len(self._received) <= MOST_BYTES:
-                raise Closed
-        line, self._received = self._received[:end], self._received[end + 1 :]
+    def _receive(self) -> tuple[Any, Any]:
+        """The kind of the next message, and its value."""
+        text_size, arrays_size = _SIZES.unpack(self._read(_SIZES.size))
+        if text_size + arrays_size > MOST_BYTES:
+            raise Closed
+        text, arrays = self._read(text_size), io.BytesIO(self._read(arrays_size))
         try:
-            return json.loads(line)
-        except (ValueError, RecursionError) as error:
+            kind, data = json.loads(text.decode())
+            return kind, self._decode(data, arrays)
+        except Exception as error:
             raise Closed from error
+
+    def _read(self, size: int) -> bytearray:
+        while len(self._received) < size:
+            if not (more := self._patiently(self._channel.recv, 1 << 16)):
+                raise Closed
+            self._received += more
+        wanted = self._received[:size]
+        del self._received[:size]
+        return wanted
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
         while True:
