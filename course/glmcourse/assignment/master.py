@@ -13,6 +13,8 @@ from glmcourse.course.notebooks import Notebook
 
 _SLOW_IMPORT = re.compile(r"(from|import) (statsmodels|sklearn|matplotlib|glmkit\.figures)[^*;]*$")
 """Often there only for an illustration."""
+_DATA_IMPORT = re.compile(r"from glmkit\b.* import .*\b(datasets|figures)\b")
+_ASSIGNMENT = re.compile(r"\w+(\[[^=]*\]|(, \w+)*) = ")
 _IMPORT_VERIFY = "from glmcourse.hidden import verify"
 
 Names = frozenset[str]
@@ -84,7 +86,24 @@ class Master:
         needed = {statement.source for index, statement in self.provided if index not in shown}
         if any(test.declared for test in self.tests):
             needed = {source for source in needed if not _SLOW_IMPORT.match(source)}
+            needed -= {statement.source for statement in self.data}
         return frozenset(statement.source for _, statement in self.provided) - needed
+
+    @functools.cached_property
+    def data(self) -> list[Statement]:
+        """The provided assignments that load the course's data, or make other values from it.
+
+        A declared test brings inputs of its own, so these too are often only for illustrations.
+        """
+        names, found = set[str](), []
+        for index, statement in self.provided:
+            shown = notebooks.is_illustration(self.release["cells"][index])
+            if loader := _DATA_IMPORT.match(statement.source):
+                names.add(loader[1])
+            elif statement.reads & names and _ASSIGNMENT.match(statement.source) and not shown:
+                names |= statement.binds
+                found.append(statement)
+        return found
 
     @functools.cached_property
     def answer_names(self) -> Names:

@@ -29,7 +29,7 @@ class Step(NamedTuple):
     stub: bool
     """Meant to be replaced, so it never replaces an answer."""
     prompt: int
-    """The cell's number in Restart and Run All if this is its last statement, or else 0."""
+    """The cell's number in Restart and Run All if this expression ends it, or else 0."""
 
     @property
     def file(self) -> str:
@@ -51,7 +51,7 @@ class Program:
                 # A copy of a provided statement is not the student's, wherever it stands.
                 own = entry.work is not None and not (entry.extra and statement.source in provided)
                 stub = statement.kind == "stub" or statement.source in master.stubs
-                last = statement is statements[-1]
+                last = statement is statements[-1] and statement.kind == "expression"
                 step = Step(len(self.steps), cell, statement, own and not stub, stub, count * last)
                 rivals = (other for name in statement.binds for other in self._writers[name])
                 if statement.kind == "broken":
@@ -77,6 +77,9 @@ class Program:
         }
         plain = (s for t in self.master.tests if not t.declared for s in parse(t.source))
         wanted = {name for s in [*plain, *(s.statement for s in steps)] for name in s.reads}
+        data = {name for s in self.master.data for name in s.binds}
+        if data & self._reach(wanted, self._setters)[1]:
+            wanted |= data  # all or none, since arrays may share their memory
         return sorted(steps | self._reach(wanted, self._setters)[0])
 
     def without_scratch(self, test: Test, lent: Names) -> list[Step]:

@@ -34,7 +34,7 @@ class Runner(Peer):
     def do_run(
         self, source: str, file: str, line: int, prompt: int, unless_bound: list[str]
     ) -> None:
-        """Run one statement as a kernel would. `prompt` numbers the cell that it ends, if any."""
+        """Run one statement as a kernel would. `prompt` numbers the cell whose value it gives."""
         if unless_bound and self._names.keys() >= set(unless_bound):
             return
         self._enter(file)
@@ -43,14 +43,16 @@ class Runner(Peer):
         lines += ["\n"] * (line - 1 - len(lines))
         lines[line - 1 : line - 1 + len(own)] = own
         linecache.cache[file] = (0, None, lines, file)
-        body = ast.parse("\n" * (line - 1) + source, file).body
-        last = body.pop() if prompt and isinstance(body[-1], ast.Expr) else None
+        placed = "\n" * (line - 1) + source
         try:
-            self._execute(body, file)
-            if isinstance(last, ast.Expr):
-                value = eval(compile(ast.Expression(last.value), file, "eval"), self._names)
+            if prompt:
+                body: list[Any] = ast.parse(placed, file).body
+                self._execute(ast.Module(body[:-1], []), file)
+                value = eval(compile(ast.Expression(body[-1].value), file, "eval"), self._names)
                 if value is not None and not source.rstrip().endswith(";"):
                     self._show(value, prompt)
+            else:
+                self._execute(placed, file)
         finally:
             self._restore_borrowed()
 
@@ -128,14 +130,14 @@ class Runner(Peer):
             self._shell.events.trigger("post_execute")
         self._file = file
 
-    def _execute(self, body: list[ast.stmt], file: str) -> None:
-        module = ast.Module(body, [])
+    def _execute(self, module: str | ast.Module, file: str) -> None:
         code = compile(module, file, "exec", self._flags)
         self._flags |= code.co_flags & PyCF_MASK
         try:
             exec(code, self._names)
         except NameError:
-            if not isinstance(body[0], ast.FunctionDef | ast.ClassDef | ast.AnnAssign):
+            first = ast.parse(module, file).body[0]
+            if not isinstance(first, ast.FunctionDef | ast.ClassDef | ast.AnnAssign):
                 raise
             # Python 3.14 lets an annotation name something that was never imported.
             exec(compile(module, file, "exec", _LAZY_ANNOTATIONS), self._names)

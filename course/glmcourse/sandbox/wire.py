@@ -22,7 +22,7 @@ from glmkit.checking import values
 MOST_BYTES = 16_000_000
 
 _SIZES = struct.Struct("!QQ")
-"""Starts a message: the length of its JSON, and that of the arrays' bytes, which follow the JSON."""
+"""Starts a message: the length of its JSON, and that of the arrays' bytes that follow."""
 _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _MUTABLE = ("list", "dict", "set", "Series", "DataFrame")
 

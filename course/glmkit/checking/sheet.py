@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,9 +26,27 @@ class Row(NamedTuple):
 
 class Sheet(NamedTuple):
     rows: list[Row]
-    specs: dict[str, Spec]
+    specs: Mapping[str, Spec]
     provided: Sequence[str] = ()
     """The functions that the notebook gives to students, which no clue may blame."""
+
+
+class _PackedSpecs(Mapping[str, Spec]):
+    """Unpacks each on first use: a check needs few of them."""
+
+    def __init__(self, packed: dict[str, Any]) -> None:
+        self._packed, self._unpacked = packed, dict[str, Spec]()
+
+    def __getitem__(self, name: str) -> Spec:
+        if name not in self._unpacked:
+            self._unpacked[name] = _unpack(self._packed[name])
+        return self._unpacked[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
 
 
 def dumps(sheet: Sheet) -> str:
@@ -40,9 +58,11 @@ def dumps(sheet: Sheet) -> str:
 
 
 def loads(text: str) -> Sheet:
+    """With the specs in the notebook's order."""
     data = json.loads(text)
-    specs = {name: _unpack(spec) for name, spec in data["specs"].items()}
-    return Sheet([Row(*row) for row in data["rows"]], specs, data.get("provided", ()))
+    rows, specs = [Row(*row) for row in data["rows"]], data["specs"]
+    in_order = {row.name: specs[row.name] for row in rows if row.name in specs}
+    return Sheet(rows, _PackedSpecs(in_order | specs), data.get("provided", ()))
 
 
 @functools.cache

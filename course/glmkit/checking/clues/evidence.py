@@ -164,7 +164,7 @@ class Evidence:
         """`cost` is that of the call itself, where it does not go through the probe."""
         meter = TrialMeter(_MOST_LINES_IN_A_SCREENING if cost else _MOST_LINES, _MOST_CALLS)
         try:
-            with meter.running():
+            with meter:
                 return call()
         finally:
             # sympy's caches make its calls vary from run to run, so it has a flat rate.

@@ -158,7 +158,7 @@ class Explorer:
 
     def _after_cell(self) -> None:
         if self._call and self._call.outdated():
-            self._update(work.Meter(0, least_seconds=_SECONDS_TO_REBUILD).running())
+            self._update(work.Meter(0, least_seconds=_SECONDS_TO_REBUILD))
 
     def _update(self, limit: AbstractContextManager[None] | None = None) -> None:
         try:

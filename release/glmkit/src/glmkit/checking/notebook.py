@@ -27,11 +27,7 @@ class Standing:
 
 class Notebook:
     def __init__(self, names: dict[str, Any], sheet: Sheet) -> None:
-        in_order = {
-            row.name: sheet.specs[row.name] for row in sheet.rows if row.name in sheet.specs
-        }
-        self.names, self.specs = names, in_order | sheet.specs
-        self.provided = sheet.provided
+        self.names, self.specs, self.provided = names, sheet.specs, sheet.provided
         self._standings: dict[str, Standing] = {}
 
     def standing(self, name: str) -> Standing:

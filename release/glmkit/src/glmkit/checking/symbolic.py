@@ -1,5 +1,6 @@
 """Probes for derivations: call with symbols, then evaluate at points, so any equal form passes."""
 
+import functools
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -112,13 +113,17 @@ def _point(case: Case) -> dict[str, Any]:
 
 
 def _numbers(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if np.ndim(value):
+    if isinstance(value, int | float) or not np.ndim(value):
+        yield name, _number(float(value))
+    else:
         for k, item in enumerate(value, 1):
             yield from _numbers(f"{name}{k}", item)
-    elif value == int(value):
-        yield name, sp.Integer(int(value))  # exact, so that 0⁰, y! and Eq(y, 1) come out right
-    else:
-        yield name, sp.Float(float(value), DIGITS)
+
+
+@functools.lru_cache(maxsize=1024)
+def _number(value: float) -> Any:
+    """A whole number is exact, so that 0⁰, y! and Eq(y, 1) come out right."""
+    return sp.Integer(int(value)) if value.is_integer() else sp.Float(value, DIGITS)
 
 
 def _only(expressions: np.ndarray, allowed: Collection[str], fault: str) -> None:
@@ -128,28 +133,34 @@ def _only(expressions: np.ndarray, allowed: Collection[str], fault: str) -> None
 
 
 def _at(expressions: np.ndarray, point: dict[str, Any]) -> np.ndarray:
+    """Symbols match by name: a student may have made their own, with other assumptions."""
     values = (_value(item, point) for item in expressions.flat)
     return np.fromiter(values, object).reshape(expressions.shape)
 
 
 def _value(expression: Any, point: dict[str, Any]) -> Any:
-    # Symbols match by name: a student may have made their own, with other assumptions.
-    numbers = {symbol: point[symbol.name] for symbol in expression.free_symbols}
     try:
         with mpmath.workdps(DIGITS):
-            return sp.Float(_finite_real(expression, numbers), DIGITS)
+            return sp.Float(_finite_real(expression, point), DIGITS)
     except (KeyError, TypeError, ValueError, ArithmeticError):
+        numbers = {symbol: point[symbol.name] for symbol in expression.free_symbols}
         return expression.xreplace(numbers).evalf(DIGITS)
 
 
-def _finite_real(expression: Any, numbers: dict[Any, Any]) -> Any:
+def _finite_real(expression: Any, point: dict[str, Any]) -> Any:
     """Ordinary formulas, several times faster than by substituting. Raises for all others."""
-    if expression.args:
-        operation = _IN_MPMATH[expression.func]
-        value = operation(*(_finite_real(part, numbers) for part in expression.args))
-    else:
-        atom = numbers.get(expression, expression)
-        value = mpmath.mpf(atom if atom.is_Float else atom.evalf(DIGITS))
+    if not expression.args:
+        return _constant(point[expression.name] if expression.is_Symbol else expression)
+    operation = _IN_MPMATH[expression.func]
+    return _checked(operation(*[_finite_real(part, point) for part in expression.args]))
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _constant(atom: Any) -> Any:
+    return _checked(mpmath.mpf(atom if atom.is_Float else atom.evalf(DIGITS)))
+
+
+def _checked(value: Any) -> Any:
     if not (isinstance(value, mpmath.mpf) and mpmath.isfinite(value)):
         raise ValueError("not a finite real number")
     return value

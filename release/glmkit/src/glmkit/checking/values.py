@@ -39,48 +39,63 @@ def _refuse(value: Any) -> Any:
     raise TypeError(f"{type(value).__name__} is not plain data")
 
 
-def encode(value: Any, other: Callable[[Any], list[Any]] = _refuse) -> Any:
-    """A JSON-ready form, in which every list starts with a tag. `other` encodes what is left."""
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufcU":
-        data = base64.b64encode(np.asarray(value).tobytes()).decode()
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def encode(
+    value: Any, other: Callable[[Any], list[Any]] = _refuse, pack: Callable[[bytes], Any] = _base64
+) -> Any:
+    """A JSON-ready form, in which every list starts with a tag.
+
+    `pack` gives what stands for the bytes of an array, and `other` encodes what is left.
+    """
+    if isinstance(value, _NUMPY) and value.dtype.kind in "biufcU":
         tag = "array" if isinstance(value, np.ndarray) else "scalar"
-        return [tag, value.dtype.str, list(value.shape), data]
-    if value is None or isinstance(value, bool | int | float | str):
+        return [tag, value.dtype.str, [*value.shape], pack(np.asarray(value).tobytes())]
+    if isinstance(value, _IN_JSON):
         return value
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        return ["objects", list(value.shape), *(encode(item, other) for item in value.flat)]
-    if isinstance(value, dict):
-        return ["dict", *([encode(k, other), encode(v, other)] for k, v in value.items())]
-    if isinstance(value, Code):
-        return ["code", value.text, value.setup]
     if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)):
-        return ["named", type(value).__name__, list(fields), encode(list(value), other)]
+        return ["named", type(value).__name__, list(fields), encode(list(value), other, pack)]
     for tag, container in _CONTAINERS.items():
         if isinstance(value, container):
-            return [tag, *(encode(item, other) for item in value)]
+            return [tag] + [encode(item, other, pack) for item in value]
+    if isinstance(value, dict):
+        return ["dict"] + [[encode(x, other, pack) for x in pair] for pair in value.items()]
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return ["objects", list(value.shape)] + [encode(item, other, pack) for item in value.flat]
+    if isinstance(value, Code):
+        return ["code", value.text, value.setup]
     return other(value)
 
 
-def decode(data: Any, other: Callable[[list[Any]], Any] = _refuse) -> Any:
-    """The inverse of `encode`. `other` decodes the tags that the caller added."""
+def decode(
+    data: Any,
+    other: Callable[[list[Any]], Any] = _refuse,
+    unpack: Callable[[Any], bytes] = base64.b64decode,
+) -> Any:
+    """The inverse of `encode`. It meets the arrays in the order in which they were packed."""
+    if isinstance(data, _IN_JSON):
+        return data
     match data:
-        case None | bool() | int() | float() | str():
-            return data
-        case ["array" | "scalar" as tag, str(dtype), shape, text]:
-            array = np.frombuffer(base64.b64decode(text), dtype).reshape(shape).copy()
+        case ["array" | "scalar" as tag, dtype, shape, packed] if isinstance(dtype, str):
+            array = np.frombuffer(unpack(packed), dtype).reshape(shape).copy()
             return array if tag == "array" else array[()]
-        case ["objects", shape, *items]:
-            return np.fromiter((decode(item, other) for item in items), object).reshape(shape)
+        case ["tuple" | "list" | "set" as tag, *items]:
+            return _CONTAINERS[tag]([decode(item, other, unpack) for item in items])
         case ["dict", *pairs]:
-            return {decode(key, other): decode(value, other) for key, value in pairs}
+            return {decode(k, other, unpack): decode(v, other, unpack) for k, v in pairs}
+        case ["objects", shape, *items]:
+            objects = (decode(item, other, unpack) for item in items)
+            return np.fromiter(objects, object).reshape(shape)
         case ["code", str(text), str(setup)]:
             return Code(text, setup)
         case ["named", str(name), list(fields), items] if len(fields) <= _MOST_FIELDS:
-            return collections.namedtuple(name, fields)(*decode(items, other))
-        case [str(tag), *items] if tag in _CONTAINERS:
-            return _CONTAINERS[tag](decode(item, other) for item in items)
+            return collections.namedtuple(name, fields)(*decode(items, other, unpack))
     return other(data)
 
 
-_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
+_NUMPY = np.ndarray, np.generic
+_IN_JSON = bool, int, float, str, type(None)
+_CONTAINERS: dict[str, Any] = {"tuple": tuple, "list": list, "set": set}
 _MOST_FIELDS = 100

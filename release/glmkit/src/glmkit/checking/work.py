@@ -28,23 +28,21 @@ class Stopped(BaseException):
 
 
 class Meter:
-    """Counts lines of notebook code, and calls of any Python function."""
+    """Counts the lines of notebook code in its block, and the calls of any Python function."""
 
     def __init__(
         self, most_lines: int, most_calls: float = math.inf, least_seconds: float = 0
     ) -> None:
         self.lines = self.calls = 0
         self._most_lines, self._most_calls = most_lines, most_calls
-        self._not_before = time.process_time() + least_seconds
+        self._not_before = least_seconds and time.process_time() + least_seconds
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        previous = sys.gettrace()
+    def __enter__(self) -> None:
+        self._previous = sys.gettrace()
         sys.settrace(self._on_call)
-        try:
-            yield
-        finally:
-            sys.settrace(previous)
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(self._previous)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.calls += 1
@@ -54,26 +52,30 @@ class Meter:
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.lines += 1
-        if self.lines > self._most_lines and time.process_time() >= self._not_before:
+        if self._runs_away(frame) or (
+            self.lines > self._most_lines and time.process_time() >= self._not_before
+        ):
             raise Stopped
         return self._on_line
+
+    def _runs_away(self, frame: FrameType) -> bool:
+        return False
 
 
 class TrialMeter(Meter):
     """For edited code, which may double a value in each round and so run away in a few lines."""
 
-    def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if any(map(_runs_away, frame.f_locals.values())):
-            raise Stopped
-        return super()._on_line(frame, event, argument)
-
-
-def _runs_away(value: Any) -> bool:
-    if type(value) is list:  # numpy never finishes reading a list that holds itself
-        return len(value) > _MOST_ITEMS or (len(value) > 0 and value[-1] is value)
-    if type(value) is int:
-        return value.bit_length() > _MOST_BITS
-    return type(value) is np.ndarray and value.size > _MOST_ITEMS
+    def _runs_away(self, frame: FrameType) -> bool:
+        for value in frame.f_locals.values():
+            if (kind := type(value)) is np.ndarray:
+                too_large = value.size > _MOST_ITEMS
+            elif kind is list:  # numpy never finishes reading a list that holds itself
+                too_large = len(value) > _MOST_ITEMS or (value and value[-1] is value)
+            else:
+                too_large = kind is int and value.bit_length() > _MOST_BITS
+            if too_large:
+                return True
+        return False
 
 
 class OutOfTime(BaseException):
@@ -114,4 +116,4 @@ def against_endless_loops(has_while: bool, on_tables: bool) -> AbstractContextMa
     if (on_tables and not has_while) or "pydevd" in repr(sys.gettrace()):
         return nullcontext()
     seconds = _ENDLESS_SECONDS if has_while and not on_tables else _PATIENT_SECONDS
-    return Meter(_ENDLESS_LINES, least_seconds=seconds).running()
+    return Meter(_ENDLESS_LINES, least_seconds=seconds)
