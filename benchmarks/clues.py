@@ -89,7 +89,7 @@ def by_chance(said: str, name: str, names: dict[str, Any], hidden_spec: Spec) ->
         return Evidence(spec, outcomes, names, list(notebook.specs), notebook.provided)
 
     if "every example right" in said:
-        repairs = search.repairs(evidence(*notebook.standing(name).examples))
+        repairs = search.repairs(evidence(*notebook.result(name).examples))
         return not all(passes(hidden_spec, repair.function, names) for repair in repairs)
     if said.startswith("Clue: Your result differs") and not hidden_spec.follows:
         outcomes = probes.run(

@@ -386,3 +386,21 @@ def test_the_sixth_try_then_a_reused_name(grade, solved):
         "slope", "h = 0.01\ndef slope(f, x):\n    return (f(x + h) - f(x - h)) / (2 * h)"
     ).after("progress", "h = 1")
     assert failed(grade(solved)) == set()
+
+
+@pytest.mark.parametrize("scratch", ["print(view[0])", "%timeit -n1 -r1 -q print(view[0])"])
+def test_the_notebooks_data_is_loaded_for_a_student_who_reads_it(course, scratch):
+    with edit_source(course) as source:
+        source["setup"]["source"] = notebooks.text(source["setup"]) + (
+            "\nfrom glmkit import datasets"
+            "\ndays = datasets.strikes().to_numpy(float).copy()"
+            "\nview = days[:, 0]"
+            "\nother = days[0]"
+            "\nother[0] = 1234"
+        )
+    assignment = Assignment.read(course, "mini")
+    work = Work(samples.submission(assignment.handouts[0], {})).after("cost", scratch)
+    job = prepare(course, assignment, not confine.unavailable())
+    shown = json.loads(grading.grade(job, {"mini.ipynb": bytes(work)}).notebooks["mini"])
+    [outputs] = [each["outputs"] for each in shown["cells"] if each["source"] == scratch]
+    assert [output.get("text") for output in outputs] == ["1234.0\n"]

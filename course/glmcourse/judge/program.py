@@ -78,7 +78,9 @@ class Program:
         plain = (s for t in self.master.tests if not t.declared for s in parse(t.source))
         wanted = {name for s in [*plain, *(s.statement for s in steps)] for name in s.reads}
         data = {name for s in self.master.data for name in s.binds}
-        if data & self._reach(wanted, self._setters)[1]:
+        used = self._reach(wanted, self._setters)[1].union(*(s.statement.binds for s in steps))
+        # A magic such as `%timeit` holds its code as text.
+        if data & used or "get_ipython" in used or self.reads_unseen():
             wanted |= data  # all or none, since arrays may share their memory
         return sorted(steps | self._reach(wanted, self._setters)[0])
 

@@ -41,9 +41,9 @@ def progress() -> None:
         else:
             state = "  marked by a TA" if row.written else "  see its test cell"
         table.append([row.title, f"{row.points:g}", state])
-    passed = sum(notebook.standing(name).state == "passed" for name in specs)
+    passed = sum(notebook.result(name).state == "passed" for name in specs)
     checked = sum(row.points for row in rows if row.name in specs)
-    undefined = any(notebook.standing(name).state == "undefined" for name in specs)
+    undefined = any(notebook.result(name).state == "undefined" for name in specs)
     notes.show(
         "passed" if passed == len(specs) and not blank else "waiting",
         f"{passed} of {len(specs)} exercises pass their visible checks.",
@@ -64,10 +64,10 @@ def progress() -> None:
 
 def _state(notebook: Notebook, name: str) -> tuple[str, float, str]:
     """The words for an exercise, the share that it earns, and any exercise that holds it back."""
-    standing, marks = notebook.standing(name), notes.MARKS
-    if standing.state == "passed":
+    result, marks = notebook.result(name), notes.MARKS
+    if result.state == "passed":
         return f"{marks['passed']} passes", 1, ""
-    share = standing.finding.share if standing.finding else 0
+    share = result.finding.share if result.finding else 0
     if earlier := notebook.held_back_by(name):
         return f"{marks['waiting']} cannot be checked until {earlier} passes", share, earlier
     words = {
@@ -77,7 +77,7 @@ def _state(notebook: Notebook, name: str) -> tuple[str, float, str]:
         "endless": f"{marks['failed']} does not finish",
         "failed": f"{marks['failed']} " + (f"earns {share:.0%}" if share else "fails its check"),
     }
-    return words[standing.state], share, ""
+    return words[result.state], share, ""
 
 
 def _blank_answers(rows: list[sheet.Row], names: dict[str, Any]) -> set[str]:

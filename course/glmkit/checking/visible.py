@@ -8,7 +8,7 @@ from glmkit import notes, trouble
 from glmkit.checking import clues, sheet, tables
 from glmkit.checking.clues import known
 from glmkit.checking.clues.evidence import Clue, Evidence
-from glmkit.checking.notebook import Notebook, Standing
+from glmkit.checking.notebook import Notebook, CheckResult
 from glmkit.checking.spec import Spec
 
 Explanation = tuple[notes.Tone, str, list[str | notes.Table]]
@@ -50,21 +50,21 @@ def explanation(name: str, names: dict[str, Any]) -> Explanation:
         return "failed", NO_SHEET, []
     if name not in notebook.specs:
         return "failed", f"The `{sheet.FILE}` in this folder has no check called `{name}`.", []
-    standing = notebook.standing(name)
-    if standing.state == "passed":
+    result = notebook.result(name)
+    if result.state == "passed":
         return "passed", f"`{name}` passes its visible check.", []
-    if standing.state == "undefined":
+    if result.state == "undefined":
         advice = f"Run the cell that defines it. {trouble.AFTER_A_RESTART}"
-        return "waiting", trouble.waiting_for(standing.about), [advice]
-    if standing.error:
-        return _syntax_error(standing.about, standing.error)
-    if standing.finding is None:
-        loop = f"Clue: The loop {standing.about} was still running. What should end it?"
+        return "waiting", trouble.waiting_for(result.about), [advice]
+    if result.error:
+        return _syntax_error(result.about, result.error)
+    if result.finding is None:
+        loop = f"Clue: The loop {result.about} was still running. What should end it?"
         headline = f"`{name}`: It was stopped, because it had not finished these small examples."
-        return "failed", headline, [loop if standing.about else ""]
-    if standing.state == "waiting":
-        return "waiting", standing.finding.outcome.detail, []
-    return _failure(notebook, name, standing)
+        return "failed", headline, [loop if result.about else ""]
+    if result.state == "waiting":
+        return "waiting", result.finding.outcome.detail, []
+    return _failure(notebook, name, result)
 
 
 def _syntax_error(name: str, error: SyntaxError) -> Explanation:
@@ -79,10 +79,10 @@ def _syntax_error(name: str, error: SyntaxError) -> Explanation:
     )
 
 
-def _failure(notebook: Notebook, name: str, standing: Standing) -> Explanation:
-    found = standing.finding
+def _failure(notebook: Notebook, name: str, result: CheckResult) -> Explanation:
+    found = result.finding
     assert found
-    causes = _causes(notebook, name, standing)
+    causes = _causes(notebook, name, result)
     detail = found.outcome.detail
     parts: list[str | notes.Table] = [
         "" if any(cause.text == detail for cause in causes) else detail,
@@ -107,10 +107,10 @@ def _in_own_terms(notebook: Notebook, spec: Spec) -> str:
     return f"“Expected” is for the η and T that you chose in `{spec.follows.form.name}`."
 
 
-def _causes(notebook: Notebook, name: str, standing: Standing) -> list[Clue]:
-    found = standing.finding
+def _causes(notebook: Notebook, name: str, result: CheckResult) -> list[Clue]:
+    found = result.finding
     assert found
-    spec, outcomes = standing.examples
+    spec, outcomes = result.examples
     evidence = Evidence(spec, outcomes, notebook.names, list(notebook.specs), notebook.provided)
     if earlier := notebook.held_back_by(name):
         first = Clue(

@@ -14,7 +14,7 @@ from glmkit.checking.spec import Outcome, Spec
 
 
 @dataclass
-class Standing:
+class CheckResult:
     state: Literal["passed", "failed", "undefined", "waiting", "syntax error", "endless"]
     finding: Finding | None = None
     """Why it failed, or what it waits for."""
@@ -28,18 +28,18 @@ class Standing:
 class Notebook:
     def __init__(self, names: dict[str, Any], sheet: Sheet) -> None:
         self.names, self.specs, self.provided = names, sheet.specs, sheet.provided
-        self._standings: dict[str, Standing] = {}
+        self._results: dict[str, CheckResult] = {}
 
-    def standing(self, name: str) -> Standing:
-        if name not in self._standings:
-            self._standings[name] = self._tried(self.specs[name])
-        return self._standings[name]
+    def result(self, name: str) -> CheckResult:
+        if name not in self._results:
+            self._results[name] = self._tried(self.specs[name])
+        return self._results[name]
 
     def held_back_by(self, name: str) -> str | None:
         """The first other exercise that this one uses, and that does not pass its own check."""
         used = (other for other in source.reached(name, self.names)[:-1] if other in self.specs)
         with output.capped(0):
-            return next((other for other in used if self.standing(other).state != "passed"), None)
+            return next((other for other in used if self.result(other).state != "passed"), None)
 
     def passes_in_usual_terms(self, name: str) -> bool:
         """Whether a follow-up would be right, had the student chosen the usual η and T."""
@@ -47,12 +47,12 @@ class Notebook:
         with output.capped(0):
             return self._tried(usual).state == "passed"
 
-    def _tried(self, spec: Spec) -> Standing:
+    def _tried(self, spec: Spec) -> CheckResult:
         for used in reversed(source.reached(spec.name, self.names)):
             if error := source.failed_definition(used, self.names):
-                return Standing("syntax error", about=used, error=error)
+                return CheckResult("syntax error", about=used, error=error)
         if spec.name not in self.names:
-            return Standing("undefined", about=spec.name)
+            return CheckResult("undefined", about=spec.name)
         runs = []
 
         def observe(wanted: Spec) -> list[Outcome]:
@@ -68,17 +68,17 @@ class Notebook:
             with _one_thread(on_tables), work.against_endless_loops(has_while, on_tables):
                 found = assess(spec, observe)
         except work.Stopped as stopped:
-            return Standing("endless", about=source.running_loop(stopped))
+            return CheckResult("endless", about=source.running_loop(stopped))
         if found is None:
-            return Standing("passed")
+            return CheckResult("passed")
         if found.outcome.error == "NotImplementedError":
-            return Standing("waiting", found)
+            return CheckResult("waiting", found)
         missing = [o for o in source.reached(spec.name, self.names) if o not in self.names]
         awaited = [other for other in missing if other in self.specs]
         if awaited and found.outcome.error == "NameError":
-            return Standing("undefined", about=awaited[0])
+            return CheckResult("undefined", about=awaited[0])
         # A follow-up is run in the student's own terms, and perhaps then in the usual ones.
-        return Standing("failed", found, runs[-1 if spec.follows else 0])
+        return CheckResult("failed", found, runs[-1 if spec.follows else 0])
 
 
 def _one_thread(on_tables: bool) -> AbstractContextManager[Any]:

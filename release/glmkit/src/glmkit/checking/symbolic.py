@@ -134,11 +134,13 @@ def _only(expressions: np.ndarray, allowed: Collection[str], fault: str) -> None
 
 def _at(expressions: np.ndarray, point: dict[str, Any]) -> np.ndarray:
     """Symbols match by name: a student may have made their own, with other assumptions."""
-    values = (_value(item, point) for item in expressions.flat)
+    values = (_value(item, tuple(point.items())) for item in expressions.flat)
     return np.fromiter(values, object).reshape(expressions.shape)
 
 
-def _value(expression: Any, point: dict[str, Any]) -> Any:
+@functools.lru_cache(maxsize=1024)  # the search for a clue changes one part of a form at a time
+def _value(expression: Any, coordinates: tuple[tuple[str, Any], ...]) -> Any:
+    point = dict(coordinates)
     try:
         with mpmath.workdps(DIGITS):
             return sp.Float(_finite_real(expression, point), DIGITS)

@@ -281,9 +281,11 @@ def wrong_form(evidence: Evidence) -> tuple[str, Callable[[Any, Any], Any]] | No
 
 def wrong_shape(evidence: Evidence) -> Clue | None:
     """Say which lengths the result follows, and which it should."""
+    if not evidence.wrong or evidence.wrong[0].error:  # the example on screen has no result
+        return None
     examples = [each for each in evidence.wrong if not each.error]
     got, right = ([numbers(each[side]) for each in examples] for side in (1, 2))
-    if not examples or any(array is None for array in [*got, *right]):
+    if any(array is None for array in [*got, *right]):
         return None
     named = sizes([example.case for example in examples])
     yours, wanted = (_shape_in_words(side, named) for side in (got, right))
