@@ -8,7 +8,7 @@ from glmkit import notes, trouble
 from glmkit.checking import clues, sheet, tables
 from glmkit.checking.clues import known
 from glmkit.checking.clues.evidence import Clue, Evidence
-from glmkit.checking.notebook import Notebook, CheckResult
+from glmkit.checking.notebook import CheckResult, Notebook
 from glmkit.checking.spec import Spec
 
 Explanation = tuple[notes.Tone, str, list[str | notes.Table]]
