@@ -22,8 +22,10 @@ def waived(spec: Spec, outcomes: list[Outcome], observe: Observe) -> tuple[Spec,
         mistakes=(),
         side_rules=(),
     )
-    same_inputs = all(cases[index] is spec.cases[index] for index in kept)
-    outcomes = [outcomes[index] for index in kept] if same_inputs else observe(core)
+    converted = [index for index in kept if cases[index] is not spec.cases[index]]
+    again = observe(replace(core, cases=[cases[index] for index in converted])) if converted else []
+    latest = dict(enumerate(outcomes)) | dict(zip(converted, again, strict=True))
+    outcomes = [latest[index] for index in kept]
     if "unchanged" in kinds:
         outcomes = [outcome._replace(changed=()) for outcome in outcomes]
     if "shape" in kinds:

@@ -91,8 +91,13 @@ def decode(
         case ["code", str(text), str(setup)]:
             return Code(text, setup)
         case ["named", str(name), list(fields), items] if len(fields) <= _MOST_FIELDS:
-            return collections.namedtuple(name, fields)(*decode(items, other, unpack))
+            return _record(name, *fields)(*decode(items, other, unpack))
     return other(data)
+
+
+@functools.lru_cache(maxsize=16)
+def _record(name: str, *fields: str) -> Any:
+    return collections.namedtuple(name, fields)
 
 
 _NUMPY = np.ndarray, np.generic
