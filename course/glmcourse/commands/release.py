@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         singles = [name for name in names if arguments.single or name in earlier_singles]
         release.release(course, names, zipped)
         single.write(course, singles)
-        where = " and ".join(["release/", *["zips/"] * bool(zipped), *["single/"] * bool(singles)])
+        where = ", ".join(["release/", *["zips/"] * bool(zipped), *["single/"] * bool(singles)])
         print(f"Released {count(len(names), 'assignment')} into {where}.")
     elif stale := release.stale(course, names):
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `glmcourse release`.")
