@@ -17,6 +17,8 @@ from glmlib.engine.objective import Objective, Point, row_losses
 
 # In simulations, a peak that has a higher one scores about 1 or more. This leaves a margin.
 _MOST_MISFIT = 0.6
+# Under the identity link, an inverse Gaussian's probes have missed a higher peak from 1.7 up.
+_MOST_MISFIT_TO_PROBE = 1.2
 # On this many rows, the usual search has found an inverse Gaussian's narrow peaks too.
 _FEW_ROWS = 600
 
@@ -31,8 +33,10 @@ def looks_unimodal(point: Point) -> bool:
         explained = objective.add_up(lambda block: _losses_at_zero(block).sum()) - point.cost
         if not point.cost < 0.7 * explained or few_rows_compete(point):
             return False
-    can_probe = model.family.reciprocal_least_squares and model.link.power == 0
-    return _misfit(point) < _MOST_MISFIT or (can_probe and no_higher_peak_in_reach(point))
+    if (misfit := _misfit(point)) < _MOST_MISFIT:
+        return True
+    can_probe = model.link.power == 0 or misfit < _MOST_MISFIT_TO_PROBE
+    return model.family.reciprocal_least_squares and can_probe and no_higher_peak_in_reach(point)
 
 
 def _misfit(point: Point) -> float:

@@ -98,10 +98,24 @@ _INVERSE_GAUSSIAN_LOG = ClosedForms(
     expected_curvature=lambda y, z: np.exp(-z),
 )
 
+
+def _inverse_gaussian_identity_curvature(y: Array, z: Array) -> Array:
+    square = z * z
+    return (3 * y - 2 * z) / (square * square)
+
+
+_INVERSE_GAUSSIAN_IDENTITY = ClosedForms(
+    loss=lambda y, z: np.where(z > 0, (y / z - 1) ** 2 / (2 * y), np.inf),
+    score=lambda y, z: (y - z) / (z * z * z),
+    curvature=_inverse_gaussian_identity_curvature,
+    expected_curvature=lambda y, z: 1 / (z * z * z),
+)
+
 INVERSE_GAUSSIAN = (
     KnownLink(links.inverse_squared, True, _linear(-0.5)),
     KnownLink(links.inverse, True),
     KnownLink(links.log, False, _inverse_gaussian_log, _INVERSE_GAUSSIAN_LOG),
+    KnownLink(links.identity, False, closed_forms=_INVERSE_GAUSSIAN_IDENTITY),
 )
 
 

@@ -159,9 +159,17 @@ def waits(seed, bend):
     return x, rng.wald(np.exp(x / 2 - bend * x * x), 4)
 
 
-@pytest.mark.parametrize("seed", [1, 3])  # whose residuals alone would start a search
-def test_a_small_inverse_gaussian_fit_needs_no_search(seed):
-    assert not glmlib.fit(*waits(seed, 0), "inverse_gaussian", "log").searched
+# Their residuals alone would start a search.
+@pytest.mark.parametrize("link, seed", [("log", 1), ("log", 3), ("identity", 6), ("identity", 7)])
+def test_a_small_inverse_gaussian_fit_needs_no_search(link, seed):
+    assert not glmlib.fit(*waits(seed, 0), "inverse_gaussian", link).searched
+
+
+def test_under_the_identity_link_only_an_inverse_gaussian_that_roughly_fits_is_probed():
+    x, y = waits(1, 0)
+    assert glmlib.fit(x, y, "inverse_gaussian", "identity").searched
+    # An offset keeps the means from being scaled together, on which the probes rest.
+    assert glmlib.fit(*waits(6, 0), "inverse_gaussian", "identity", offset=1e-6).searched
 
 
 @pytest.mark.parametrize("seed, bend, shrink", [(108, 0.6, 1), (184, 1, 1), (0, 0, 100)])
