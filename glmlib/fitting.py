@@ -81,7 +81,7 @@ def fit(
     if model.family.free_shape and model.link.power != 0:
         raise ValueError("The negative binomial's shape is estimated only under the log link.")
     data = inputs.read(X, y, model.family, weights, frequencies, offset, intercept)
-    design = Design.of(data.X, intercept, read_often=not model.least_squares)
+    design = Design.of(data.X, intercept, read_often=solver == "newton" and not model.least_squares)
     penalty = np.sqrt(l2) * np.eye(design.shape[1])[intercept:] if l2 else None
     t = np.asfortranarray(model.family.T(data.y))
     objective = Objective(model, design, t, data.total_weights, data.offset, penalty, intercept)

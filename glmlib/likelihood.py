@@ -44,9 +44,9 @@ class Cost:
         c = weigh(curvatures(self.model, self.t, self.z(theta), expected), self.weights)
         return self.gram(c) if theta.ndim == 1 else vector_hessian(self.gram, c)
 
-    def gram(self, c: Array) -> Array:
-        """Xᵀ·diag(c)·X."""
-        return (self.X.T * c) @ self.X
+    def gram(self, c: Array | None) -> Array:
+        """Xᵀ·diag(c)·X, or XᵀX without c."""
+        return (self.X.T * (1.0 if c is None else c)) @ self.X
 
     def solve(self, hessian: Array, gradient: Array) -> Array:
         """H⁻¹∇J, in the shape of θ."""

@@ -1,7 +1,7 @@
 """Batch gradient descent, Newton's method and stochastic gradient descent, for every family.
 
 Each loop is written here once. `glmlib.lecture` runs it on the plain `likelihood.Cost`. `fit` runs
-the same loop on the engine's J, which has the same methods but is faster and better guarded.
+the same loop on the engine's J, which wraps that `Cost` to make it faster and to guard it.
 """
 
 from collections.abc import Callable, Iterator

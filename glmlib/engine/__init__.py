@@ -5,7 +5,7 @@ The lecture needs none of this. The engine runs its loops and formulas, and guar
 maximum            the way in: the fast path, or else the fallback
 fast_path          Newton's method on X as it is; gives up at the first sign of difficulty
 fallback           takes over from there, and raises the named errors
-newton             runs the lecture's loop: when to reuse the Hessian, shorten a step, and stop
+newton             guards the lecture's loop: when to reuse the Hessian, shorten a step, and stop
 descent            the same for BGD and SGD: chooses α, and when to stop
 objective          the lecture's `Cost`, in blocks of rows and with the penalty
 design, blocks     X and its products, on several threads

@@ -38,10 +38,11 @@ class Design:
         self.ones, self.borrowed = ones, borrowed
         self.shape = (X.shape[0], X.shape[1] + ones)
         # The entries that may be copied at a time. A block has the allowance of the whole.
-        self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, 2**15), BLOCK_ENTRIES)
+        self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, TILE_ENTRIES), BLOCK_ENTRIES)
         # Only `dot` always lets other threads run, but it copies an array with gaps.
         gapless = isinstance(X, np.ndarray) and X.flags.forc
         self.product: Any = np.ndarray.dot if gapless else np.matmul
+        # Whether `values` is the whole matrix, and can take its place.
         self.written_out = gapless and not (ones or borrowed)
 
     @classmethod
@@ -73,7 +74,7 @@ class Design:
         if rows <= longest:
             return _WHOLE
         one_thread = rows * columns * parts <= _FOR_ONE_THREAD
-        if one_thread and (columns <= 10 or not self.borrowed):  # too small to save room on
+        if one_thread and (columns < 10 or not self.borrowed):  # too small to save room on
             return Blocks(row_slices(rows, longest), 1)
         loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
         in_work = max(rows * columns // 6 // (5 + loads * columns), 1)
@@ -181,6 +182,8 @@ class Transposed(NamedTuple):
 def _gram(X: Array, c: Array | None) -> Array:
     """Xᵀ·diag(c)·X. BLAS does half the work for a product AᵀA, but is slow at it if A is narrow."""
     columns = X.shape[1]
+    if c is None and columns < 4 and X.strides[0] == X.itemsize:
+        return np.vecdot(X.T[:, None], X.T)
     if c is None:
         left = X.T.copy("K") if columns < _NARROW else X.T
     elif columns >= _WIDE and c.min() >= 0:

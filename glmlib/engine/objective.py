@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
-from glmlib.engine.blocks import TILE_ENTRIES, Plus
+from glmlib.engine.blocks import Plus
 from glmlib.engine.design import Design
 from glmlib.likelihood import Cost, curvatures, losses
+
+# The multiplications in a Hessian, up to which plain numpy is as fast as the engine.
+_LITTLE_WORK = 2**17
 
 
 @dataclass(eq=False)
@@ -57,7 +60,7 @@ class Objective(Cost):
     def simplest(self) -> Cost:
         """On little data the engine adds nothing, so J is the lecture's own, on a plain array."""
         X = self.X
-        if self.penalty is None and self.rows * self.size <= TILE_ENTRIES and X.written_out:
+        if self.penalty is None and self.rows * self.size**2 <= _LITTLE_WORK and X.written_out:
             return Cost(self.model, X.values, self.t, self.weights, self.offset)
         return self
 
@@ -176,6 +179,6 @@ def row_losses(point: Point) -> Array:
     return point.objective.by_row(in_block)
 
 
-def row_curvatures(block: Objective, z: Array, expected: bool) -> Array:
+def row_curvatures(block: Cost, z: Array, expected: bool) -> Array:
     """Each row's weight in the Hessian."""
     return weigh(curvatures(block.model, block.t, z, expected), block.weights)

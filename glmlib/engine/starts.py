@@ -11,8 +11,9 @@ from glmlib.arrays import Array, weigh
 from glmlib.engine.conditioning import Inverse, invert_by_cholesky
 from glmlib.engine.objective import Objective, Point, row_curvatures
 from glmlib.errors import DomainError
+from glmlib.likelihood import Cost
 
-ByRow = Callable[[Objective], Any]
+ByRow = Callable[[Cost], Any]
 """From a block of rows to a value for each of them."""
 
 _SIDES = np.array([-1.0, 0.0, 1.0])
@@ -37,13 +38,16 @@ def project(
     The target is T(y), unless another is given.
     """
 
-    def both_sides(block: Objective) -> tuple[Array, Array]:
+    def both_sides(block: Cost) -> tuple[Array, Array]:
         w = None if weights is None else weights(block)
         aim = block.t if target is None else target(block)
         aim = aim if block.offset is None else aim - block.offset
-        return block.X.gram(w), block.X.T @ weigh(aim, w)
+        return block.gram(w), block.X.T @ weigh(aim, w)
 
-    gram, moments = objective.add_up(both_sides, plus=lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    if objective.small:
+        gram, moments = both_sides(objective.simplest())
+    else:
+        gram, moments = objective.add_up(both_sides, plus=lambda a, b: (a[0] + b[0], a[1] + b[1]))
     if objective.penalty is not None:
         gram = gram + objective.penalty.T @ objective.penalty
     if (inverse := invert_by_cholesky(gram)) is None:
@@ -87,7 +91,10 @@ def _by_average_slope(objective: Objective, line: Projection, constant: float) -
     theta = line.theta / slope
     theta[0] += (level - mean / slope) / constant
     # Under the log link, a row far out in X can be given a huge mean, from which Newton is slow.
-    if link.power == 0 and not objective.z(theta).max() < link.link(objective.t.max()) + 1:
+    if (
+        link.power == 0
+        and not objective.simplest().z(theta).max() < link.link(objective.t.max()) + 1
+    ):
         return None
     return theta
 
@@ -134,7 +141,7 @@ def guess_z(objective: Objective, trust: float = 0.8) -> ByRow:
         return _guess_for_shares(objective, trust)
     typical = objective.t.mean() if model.least_squares else typical_response(objective)
 
-    def guess(block: Objective) -> Array:
+    def guess(block: Cost) -> Array:
         t = block.t
         if model.family.least_squares and model.chain:  # y may be out of the link's reach
             t = np.where(t / typical > 0.01, t, 0.01 * typical)
@@ -155,7 +162,7 @@ def _guess_for_shares(objective: Objective, trust: float) -> ByRow:
 def starting_points(objective: Objective, trusts: tuple[float, ...]) -> list[Point]:
     """The valid ones among the guesses at each level of trust in y, or else any valid point."""
 
-    def precision(guess: ByRow, block: Objective) -> Array:
+    def precision(guess: ByRow, block: Cost) -> Array:
         return row_curvatures(block, guess(block), expected=True)
 
     projections = []
