@@ -20,9 +20,9 @@ _BUDGET = 62_000
 _COST_OF_A_CALL = {"function": 6, "formula": 140, "family": 800, "applied": 20_000}
 _COST_OF_COMPILING = 15
 _CALLS_PER_UNIT = 4
-_MOST_LINES = 4000
-_MOST_LINES_IN_A_SCREENING = 500
-_MOST_CALLS = 150_000
+_MOST_LINES, _MOST_CALLS = 4000, 150_000
+# An edit that never ends must not use up the budget, as `np.max(np.c_)` would.
+_MOST_IN_A_SCREENING = 500, 4000
 
 
 class Clue(NamedTuple):
@@ -162,7 +162,7 @@ class Evidence:
 
     def metered(self, call: Callable[[], Any], cost: float | None = None) -> Any:
         """`cost` is that of the call itself, where it does not go through the probe."""
-        meter = TrialMeter(_MOST_LINES_IN_A_SCREENING if cost else _MOST_LINES, _MOST_CALLS)
+        meter = TrialMeter(*_MOST_IN_A_SCREENING) if cost else TrialMeter(_MOST_LINES, _MOST_CALLS)
         try:
             with meter:
                 return call()
