@@ -195,6 +195,13 @@ TASKS = [
         link="log",
     ),
     Task(
+        "Inverse Gaussian, identity link",
+        "wait",
+        "inverse_gaussian",
+        _glm(sm.families.InverseGaussian(sm.families.links.Identity())),
+        link="identity",
+    ),
+    Task(
         "Sandwich errors",
         "spread",
         "poisson",
