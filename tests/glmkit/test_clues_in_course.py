@@ -30,6 +30,13 @@ def held_out_error(features, y, held_out):
 STANDARDISE = (
     "def standardise(features, reference):\n    return (features - reference.mean(0)) / {}"
 )
+MULTINOMIAL = """
+def multinomial_form(y, phi0, phi1, phi2, eta):
+    T = sp.KroneckerDelta(y, 1), sp.KroneckerDelta(y, 3)
+    a = sp.log(1 + sp.exp(eta[0]) + sp.exp(eta[1]))
+    return {"eta": (sp.log(phi1 / phi0), sp.log(phi2 / phi0)), "T": T, "a": a, "b": 1}
+import sympy as sp
+"""
 CROSS_ENTROPY = """
 def log_likelihood(theta, X, y):
     h = 1 / (1 + np.exp(-X @ theta))
@@ -44,6 +51,7 @@ def log_likelihood(theta, X, y):
         ("ps5", EXPLOSIONS.format("0 * h + 2", "change"), "the same for every row"),
         ("ps5", EXPLOSIONS.format("4 * h", "change"), "all are too high"),
         ("ps5", EXPLOSIONS.format("h", "7 * change"), "how `7 * change` (line 5) reads it"),
+        ("ps8", MULTINOMIAL, "Look at `3` in `sp.KroneckerDelta(y, 3)`"),
         ("ps3", DIAMONDS, "times too close together"),
         ("ps1", HELD_OUT, "a common mistake: This model has no intercept."),
         ("ps2", STANDARDISE.format("reference.std(0, ddof=1)"), "Likely cause: The standard dev"),

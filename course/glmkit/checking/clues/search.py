@@ -189,7 +189,8 @@ class _Search:
                     yield from (r for r in self._tried(tree, changes) if r.complete)
 
     def _substitutes(self, level: Level, must_be_right: bool = False) -> Stage:
-        if self._trial.on_numbers and not self._holes:
+        is_form = self._evidence.spec.probe == "family"  # a trial calls it at many points
+        if self._trial.on_numbers and not is_form and not self._holes:
             self._holes = [
                 hole
                 for tree in self._trees

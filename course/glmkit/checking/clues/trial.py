@@ -1,7 +1,7 @@
 """Judge edited functions: quickly on one example, and then as the check does on all of them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 from glmkit.checking.clues.evidence import Evidence, Example, convincing
 from glmkit.checking.clues.results import factors
 from glmkit.checking.compare import flattened, numbers
+from glmkit.checking.spec import Case
 from glmkit.checking.values import Code
 from glmkit.checking.work import Stopped
 
-_COST_OF_A_SCREENING = 2
+_COST_OF_A_SCREENING, _COST_OF_SCREENING_A_FORM = 2, 400
 
 
 class Target(NamedTuple):
@@ -52,8 +53,8 @@ class Trial:
         self._margins = spec.atol + spec.rtol * np.nan_to_num(abs(self._values), posinf=0)
         self.names: dict[str, Any] = {"np": np}
         """What a function needs for `result`, besides the notebook's names."""
-        self.on_numbers = spec.probe != "family"
-        if spec.probe == "formula":
+        self.on_numbers = True
+        if spec.probe in ("formula", "family"):
             self.names["sp"] = _numeric_sympy()
             again = self.result(evidence.edited(evidence.definitions[0], **self.names))
             if not got.size or not evidence.equal(again, got):
@@ -65,12 +66,14 @@ class Trial:
         if not self.on_numbers:
             return flattened(evidence.run(function, self._case).value)
         given = {k: v.copy() if hasattr(v, "copy") else v for k, v in self._arguments.items()}
+        call, cost = functools.partial(function, *given.values()), _COST_OF_A_SCREENING
+        if text := spec.options.get("call"):
+            call = functools.partial(Code(text).build, **given, **{spec.name: function})
+        elif spec.probe == "family":
+            call = functools.partial(_log_densities, function, given, **spec.options)
+            cost = _COST_OF_SCREENING_A_FORM
         try:
-            if text := spec.options.get("call"):
-                call = functools.partial(Code(text).build, **given, **{spec.name: function})
-            else:
-                call = functools.partial(function, *given.values())
-            result = evidence.metered(call, _COST_OF_A_SCREENING)
+            result = evidence.metered(call, cost)
         except (Exception, Stopped):
             return np.empty(0)
         # numpy can take long to find out that some other object holds no numbers.
@@ -140,9 +143,24 @@ def _targets(evidence: Evidence, has_right_size: bool) -> list[Target]:
 
 
 def _argument(value: Any, probe: str) -> Any:
-    if probe == "formula":
+    if probe in ("formula", "family"):
         return tuple(_argument(x, probe) for x in value) if np.ndim(value) else np.float64(value)
     return value.build() if isinstance(value, Code) else value
+
+
+def _log_densities(function: Any, case: Case, dimension: int, known: Collection[str]) -> np.ndarray:
+    """What the probe of a family's form gives, from calls with numbers in place of symbols."""
+    response, *parameters = (name for name in case if name not in known)
+    columns = []
+    for setting in zip(*(case[name] for name in parameters), strict=True):
+        point, eta = case | dict(zip(parameters, setting, strict=True)), np.ones(dimension)
+        column = []
+        for y in [case[response][0], *case[response]]:  # the first call only finds η
+            parts = function(*(point | {response: y}).values(), eta if dimension > 1 else eta[0])
+            eta = np.ravel(parts["eta"])
+            column.append(np.log(parts["b"]) + eta @ np.ravel(parts["T"]) - parts["a"])
+        columns.append(column[1:])
+    return np.transpose(columns)
 
 
 @functools.cache
@@ -153,4 +171,6 @@ def _numeric_sympy() -> SimpleNamespace:
     same = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "pi")}
     same |= {name: getattr(special, name) for name in ("gamma", "loggamma", "digamma", "factorial")}
     renamed = {"ln": np.log, "E": np.e, "Abs": abs, "Matrix": np.array, "S": float}
-    return SimpleNamespace(**same, **renamed, Rational=lambda p, q=1: p / q)
+    return SimpleNamespace(
+        **same, **renamed, Rational=lambda p, q=1: p / q, KroneckerDelta=lambda i, j: float(i == j)
+    )
