@@ -7,7 +7,10 @@ import psutil
 import pytest
 from support import Work, failed
 
+from glmcourse.assignment.assignment import Assignment
+from glmcourse.grading.prepare import prepare
 from glmcourse.judge import job as grading
+from glmcourse.sandbox import confine
 
 MISBEHAVIOUR = {
     "exception": "1 / 0",
@@ -225,3 +228,19 @@ def test_a_wrong_answer_comes_with_the_visible_checks_words(grade, solved):
 def test_a_draft_above_a_wrong_answer_earns_nothing(grade, solved):
     solved.before("slope", solved["slope"]["source"]).set("slope", "def slope(f, x):\n    return 1")
     assert failed(grade(solved)) == {"slope"}
+
+
+def test_a_library_that_one_student_calls_is_not_imported_for_the_next(course, sample):
+    declarations = course.exercises / "mini.py"
+    declarations.write_text(f"{declarations.read_text()}\ncost.from_scratch = True\n")
+    job = prepare(course, Assignment.read(course, "mini"), not confine.unavailable())
+    right = "np.sum((X @ theta - y) ** 2) / 2"
+
+    def verdict(*lines):
+        work = sample({"cost": "\n    ".join(["def cost(theta, X, y):", *lines])})
+        return grading.grade(job, {"mini.ipynb": bytes(work)}).result.verdicts["test_cost"]
+
+    library = "from sklearn.linear_model import Ridge"
+    assert "scikit-learn" in verdict(library, "Ridge()", f"return {right}").message
+    assert verdict("import sys", f"return {right} + ('sklearn' in sys.modules)").passed
+    assert verdict("import sklearn.metrics", "sklearn.linear_model", f"return {right}").passed

@@ -7,8 +7,9 @@ import numpy as np
 import scipy.special  # noqa: F401 - the checks load it late
 import sympy as sp
 
+from glmcourse.sandbox.set_aside import set_aside
 from glmkit import datasets
-from glmkit.checking import probes
+from glmkit.checking import libraries, probes
 from glmkit.checking.values import Code
 
 
@@ -16,6 +17,7 @@ def preload(imports: list[str]) -> None:
     for statement in imports:
         with contextlib.suppress(Exception):  # the notebook's own run will meet it again
             exec(statement, {})
+    set_aside(libraries.BANNED)
 
 
 def warm_up() -> None:

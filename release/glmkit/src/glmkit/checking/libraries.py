@@ -9,7 +9,8 @@ from typing import Any
 
 from glmkit.checking.spec import Fault
 
-_BANNED = ("statsmodels.", "sklearn.")
+BANNED = ("statsmodels", "sklearn")
+_PREFIXES = tuple(f"{package}." for package in BANNED)
 
 
 @contextmanager
@@ -19,19 +20,19 @@ def banned() -> Iterator[None]:
 
     def on_call(frame: FrameType, event: Any, argument: Any) -> Any:
         module = frame.f_globals.get("__name__")
-        if type(module) is str and module.startswith(_BANNED) and not _importing(frame):
+        if type(module) is str and module.startswith(_PREFIXES) and not _importing(frame):
             calls.append(Fault("library", f"The call goes to `{module.partition('._')[0]}`."))
             raise calls[0]
         return previous and previous(frame, event, argument)
 
     def find_spec(name: str, *_: Any) -> None:
-        if f"{name}." in _BANNED:
+        if name in BANNED:
             sys.settrace(on_call)
 
     # Tracing slows every call, so it starts only once one of the libraries is imported.
     previous, watcher = sys.gettrace(), SimpleNamespace(find_spec=find_spec)
     sys.meta_path.insert(0, watcher)
-    if any(prefix[:-1] in sys.modules for prefix in _BANNED):
+    if any(package in sys.modules for package in BANNED):
         sys.settrace(on_call)
     try:
         yield

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glmkit.checking.clues import edits, running
+from glmkit.checking.clues import edits, reading, running
 from glmkit.checking.clues.edits import Edit, Kind
 from glmkit.checking.clues.evidence import Clue, Evidence, Example, convincing
 from glmkit.checking.clues.results import listed
@@ -18,6 +18,8 @@ from glmkit.checking.clues.trial import Target, Trial
 
 _FOR_ANOTHER_PLACE = 2500
 """The budget for going on once an edit is found."""
+_FOR_A_BROKEN_LOOP = 20_000
+"""Where a loop does not carry its values on, a simple edit corrects it or none does."""
 
 
 class Repair(NamedTuple):
@@ -85,6 +87,8 @@ def repairs(evidence: Evidence) -> list[Repair]:
         return []
     if evidence.spec.probe == "applied" or not convincing(evidence.spec.expected):
         return []
+    if reading.rounds_unconnected(evidence) or reading.stale_value(evidence):
+        evidence.budget = min(evidence.budget, _FOR_A_BROKEN_LOOP)
     partial: list[Repair] = []
     for number, (stage, most) in enumerate(_Search(evidence).stages()):
         kept = max(evidence.budget - most, 0)
