@@ -244,3 +244,16 @@ def test_a_library_that_one_student_calls_is_not_imported_for_the_next(course, s
     assert "scikit-learn" in verdict(library, "Ridge()", f"return {right}").message
     assert verdict("import sys", f"return {right} + ('sklearn' in sys.modules)").passed
     assert verdict("import sklearn.metrics", "sklearn.linear_model", f"return {right}").passed
+
+
+def test_a_false_place_of_an_error_costs_only_its_own_exercise(grade, solved):
+    source = """
+def predict(theta, X):
+    import sys
+    frame = sys._getframe()
+    while not hasattr(runner := frame.f_locals.get("self"), "do_observe"):
+        frame = frame.f_back
+    runner.place = lambda error: np.zeros((2, 2), "U1")
+    raise SystemExit
+"""
+    assert failed(grade(solved.set("predict", source))) == {"predict"}

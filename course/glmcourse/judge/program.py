@@ -159,7 +159,7 @@ class Program:
         """The student's line at a place that their process reported, quoted from our own copy."""
         for step in (step for step in self.steps if step.own):
             for number, line in enumerate(step.statement.source.split("\n"), step.statement.line):
-                if place in ([step.file, number], (step.file, number)):
+                if place == (step.file, number):
                     return f" Your line: `{line.strip()[:200]}`"
         return ""
 

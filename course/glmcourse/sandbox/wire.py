@@ -56,7 +56,7 @@ class Peer:
             match self._receive():
                 case ["return", value]:
                     return value
-                case ["raise", (str(name), str(message), place)]:
+                case ["raise", (str(name), str(message), None | (str(), int()) as place)]:
                     raise remote_error(name, message, place)
                 case [operation, arguments] if hasattr(self, f"do_{operation}"):
                     self._answer(getattr(self, f"do_{operation}"), arguments)
