@@ -32,9 +32,9 @@ def students(course, sample):
     """Eighteen submissions, and the scores that they earn."""
     earned = {}
     for number in range(18):
-        blank = list(POINTS)[number % len(POINTS)]
-        submit(course, f"s{number:02}", sample({blank: None, "why_half": None}))
-        earned[f"s{number:02}"] = FULL - POINTS[blank]
+        wrong = list(POINTS)[number % len(POINTS)]
+        submit(course, f"s{number:02}", sample({wrong: WRONG.format(wrong), "why_half": None}))
+        earned[f"s{number:02}"] = FULL - POINTS[wrong]
     return earned
 
 
@@ -179,7 +179,7 @@ def test_after_kill_9_nothing_runs_on_and_two_tas_finish_the_job(course, slow_st
     while descendants := [p for p in descendants if p.is_running() and p.status() != "zombie"]:
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    both = [subprocess.Popen([*GLMCOURSE, "grade", "mini", "--jobs", "1"]) for _ in range(2)]
+    both = [subprocess.Popen([*GLMCOURSE, "grade", "mini", "--jobs", jobs]) for jobs in "12"]
     assert [process.wait() for process in both] == [0, 0]
     assert scores(course) == slow_students
 
