@@ -8,7 +8,8 @@ fallback           takes over from there, and raises the named errors
 newton             guards the lecture's loop: when to reuse the Hessian, shorten a step, and stop
 descent            the same for BGD and SGD: chooses α, and when to stop
 objective          the lecture's `Cost`, in blocks of rows and with the penalty
-design, blocks     X and its products, on several threads
+design, blocks     X, read in blocks on several threads
+products           XᵀX and the like, for one block
 starts             where the solvers start
 separation         the proof that a finite maximum exists
 unimodality        cheap signs that a peak is the only one

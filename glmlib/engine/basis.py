@@ -76,8 +76,8 @@ class Rebased(Design):
     def loaded(self) -> Design:
         return Rebased(self.original.loaded(), self.basis)
 
-    def blocks(self, parts: int = 1) -> Blocks:
-        return self.original.blocks(parts)
+    def blocks(self, parts: int = 1, for_gram: bool = False) -> Blocks:
+        return self.original.blocks(parts, for_gram)
 
     def dense(self) -> Array:
         centre, matrix, tiles = self.basis.centre, self.basis.matrix, self.original.tiles()
@@ -108,6 +108,9 @@ class Rebased(Design):
             return Design(self.take(rows).dense(), False).gram(None if c is None else c[rows])
 
         return self.tiles().add_up(in_tile)
+
+    def normal_equations(self, c: Array | None, r: Array) -> tuple[Array, Array]:
+        return self.gram(c), self.T @ r
 
 
 def choose_basis(

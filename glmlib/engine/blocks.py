@@ -1,9 +1,10 @@
 """Large X, a block of rows at a time: each block stays in cache, and the blocks share threads."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, reduce
 from math import ceil
@@ -40,7 +41,7 @@ class Blocks(NamedTuple):
     def add_up(self, function: Callable[[slice], Any], plus: Plus = add) -> Any:
         """Σ function(block), on no more threads than BLAS is allowed."""
         slices = self.slices
-        if len(slices) < 4 or self.at_once < 2:
+        if len(slices) < 2 or self.at_once < 2:
             return reduce(plus, map(function, slices))
 
         @np.errstate(all="ignore")
@@ -48,9 +49,9 @@ class Blocks(NamedTuple):
             return reduce(plus, map(function, share))
 
         with _SERIAL_BLAS as allowed:
-            threads = min(allowed, len(slices) // 2, self.at_once, _MAX_THREADS)
+            threads = min(allowed, len(slices), self.at_once, _MAX_THREADS)
             own, *shares = (slices[k::threads] for k in range(threads))
-            jobs = [_SERIAL_BLAS.pool().submit(subtotal, share) for share in shares]
+            jobs = [_THREADS.submit(subtotal, share) for share in shares]
             total = subtotal(own)
             for job, share in zip(jobs, shares, strict=True):
                 # A job that no thread has begun is done here, so a full pool cannot deadlock.
@@ -95,29 +96,20 @@ def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:
     On products this narrow its threads gain nothing, and on a busy machine they wait on each
     other for fifty times as long as the work takes.
     """
-    return _SERIAL_BLAS if rows * columns * max(columns, 28) > 2**18 else nullcontext()
+    return _SERIAL_BLAS if rows > 10_000 or rows * columns**2 > 10**6 else nullcontext()
 
 
 class _SerialBlas:
-    """The limit is process-wide: the first caller in sets it, and the last one out lifts it.
-
-    Our own threads take the place of BLAS's for as long, so a fit starts them only once.
-    """
+    """The limit is process-wide: the first caller in sets it, and the last one out lifts it."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.callers = 0
         self.before: list[int] = []
-        self._pool: ThreadPoolExecutor | None = None
 
     @cached_property
     def libraries(self) -> list[Any]:
         return ThreadpoolController().select(user_api="blas").lib_controllers
-
-    def pool(self) -> ThreadPoolExecutor:
-        with self.lock:
-            self._pool = self._pool or ThreadPoolExecutor(_MAX_THREADS)
-            return self._pool
 
     def __enter__(self) -> int:
         """The number of threads that BLAS was allowed."""
@@ -131,12 +123,8 @@ class _SerialBlas:
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.callers -= 1
-            if self.callers:
-                return
-            self._set(self.before)
-            pool, self._pool = self._pool, None
-        if pool:
-            pool.shutdown()
+            if not self.callers:
+                self._set(self.before)
 
     def _set(self, threads: list[int]) -> None:
         for library, count in zip(self.libraries, threads, strict=True):
@@ -147,4 +135,25 @@ class _SerialBlas:
                 library.clear_controlling_thread()
 
 
-_SERIAL_BLAS = _SerialBlas()
+class _Threads:
+    """They sleep between fits, since starting one takes as long as a pass over 10,000 rows."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.pool: ThreadPoolExecutor | None = None
+
+    def submit(self, function: Callable[[Any], Any], argument: Any) -> "Future[Any]":
+        with self.lock:
+            self.pool = self.pool or ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS) - 1 or 1)
+            return self.pool.submit(function, argument)
+
+    def end(self) -> None:
+        with self.lock:
+            pool, self.pool = self.pool, None
+        if pool:
+            pool.shutdown()
+
+
+_SERIAL_BLAS, _THREADS = _SerialBlas(), _Threads()
+if hasattr(os, "register_at_fork"):  # A forked child would have the pool, but not its threads.
+    os.register_at_fork(before=_THREADS.end)

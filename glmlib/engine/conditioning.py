@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from glmlib.arrays import Array, weigh
 from glmlib.engine.objective import Objective, Point, row_curvatures
@@ -44,7 +44,7 @@ class Inverse:
         if not (met > 0 and predicted > 0):
             return self
         row = (turn / met + before / (met * predicted) ** 0.5).dot(self.root)
-        return Inverse(self.root - move[:, None] * row, self.diagonal, self.exact)
+        return Inverse(blas.dger(-1.0, move, row, a=self.root), self.diagonal, self.exact)
 
 
 def invert_by_cholesky(matrix: Array, exact: bool = True) -> Inverse | None:

@@ -1,20 +1,20 @@
 """The design matrix and its products. A large X stays where it is, and is read by blocks."""
 
 from functools import reduce
+from math import ceil
 from operator import add
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from glmlib.arrays import Array, pick
+from glmlib.engine import products
 from glmlib.engine.blocks import BLOCK_ENTRIES, BLOCK_ROWS, TILE_ENTRIES, Blocks, row_slices
 from glmlib.labels import Labels
 
-_WHOLE = Blocks([slice(None)], 1)
-# Numbers of columns at which the fastest way to compute changes, as measured with OpenBLAS.
-_NARROW, _WIDE = 12, 28
-# Up to this many entries, threads cost more time than they save.
-_FOR_ONE_THREAD = 2**20
+WHOLE = Blocks([slice(None)], 1)
+# A pass over fewer entries than this is over before another thread has woken.
+_WORTH_A_THREAD = 2**18
 
 
 class Matrix(Protocol):
@@ -66,25 +66,28 @@ class Design:
         """With X as an array of floats, which it usually is already."""
         return Design(np.asarray(self.values, float), self.ones, tile=self.tile)
 
-    def blocks(self, parts: int = 1) -> Blocks:
-        """Blocks that stay in cache. Those in work take at most a sixth of the size of X."""
+    def blocks(self, parts: int = 1, for_gram: bool = False) -> Blocks:
+        """`WHOLE` for a small copy. Otherwise few blocks, as threads take turns to run Python."""
         rows, columns = self.shape
         # With many classes, a row's curvature, `parts` squared, takes far more room than its x.
         longest = min(BLOCK_ENTRIES // max(columns - 1, parts * parts // 16, 1), BLOCK_ROWS)
-        if rows <= longest:
-            return _WHOLE
-        one_thread = rows * columns * parts <= _FOR_ONE_THREAD
-        if one_thread and (columns < 10 or not self.borrowed):  # too small to save room on
-            return Blocks(row_slices(rows, longest), 1)
-        loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
-        in_work = max(rows * columns // 6 // (5 + loads * columns), 1)
-        if one_thread and parts == 1:  # The fewer the blocks, the less time goes to Python.
-            return Blocks(row_slices(rows, min(in_work, BLOCK_ROWS)), 1)
-        worth_sharing = in_work * columns * parts >= 2 * BLOCK_ENTRIES
-        longest = min(longest, in_work // 2 if worth_sharing else in_work)
-        at_once = in_work // max(longest, 1)
+        if rows <= longest and not self.borrowed:
+            return WHOLE
+        # A row's formulas take as long as 8 more columns, and XᵀX another pass for every 16.
+        work = rows * (columns + 8) * parts * (1 + for_gram * columns // 16)
+        threads = max(work // _WORTH_A_THREAD, 1)
         # Two threads finish together only on an even number of blocks.
-        return Blocks(row_slices(rows, longest, min(at_once, 2)), at_once)
+        multiple, in_work = min(threads, 2), self._rows_in_work()
+        longest = max(min(2 * longest, ceil(in_work / multiple)), 1)
+        return Blocks(row_slices(rows, longest, multiple), min(threads, (in_work + 1) // longest))
+
+    def _rows_in_work(self) -> int:
+        """How many at once, so that a fit to ten or more columns takes under half the size of X."""
+        rows, columns = self.values.shape
+        loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
+        # In numbers for each row: y takes one, and the formulas five.
+        room, needed = columns / 2 - 1.5 if columns >= 10 else 5, 5 + 3 * loads * columns
+        return ceil(rows * min(room / needed, 1))
 
     def tiles(self) -> Blocks:
         """Smaller blocks, for work that makes several copies of each."""
@@ -129,7 +132,7 @@ class Design:
         X = np.asarray(self.values)
         product = (X - centre[self.ones :] if centre.any() else X) @ matrix[self.ones :]
         if self.ones:
-            _add_to_rows(product, matrix[0])
+            products.add_to_rows(product, matrix[0])
         return product
 
     def __matmul__(self, theta: Array) -> Array:
@@ -149,20 +152,35 @@ class Design:
         return Transposed(self)
 
     def gram(self, c: Array | None) -> Array:
-        """Xᵀ·diag(c)·X, in tiles wherever that takes a copy of X."""
-        X, columns = self.values, self.shape[1]
-        tile = TILE_ENTRIES if columns < _WIDE else self.tile
-        if X.size <= tile or (c is None and columns >= _NARROW):
-            inner = _gram(X, c)
-        else:
-            tiles = row_slices(len(X), max(tile // columns, 4 * columns))
-            inner = reduce(add, (_gram(X[rows], c if c is None else c[rows]) for rows in tiles))
+        """Xᵀ·diag(c)·X."""
         if not self.ones:
-            return inner
-        gram = np.empty((columns, columns))
-        gram[1:, 1:] = inner
-        gram[0] = gram[:, 0] = self.T @ (np.ones(len(X)) if c is None else c)
+            return self._gram_of_values(c)
+        return self._gram_with_ones(c, self.T @ (np.ones(self.shape[0]) if c is None else c))
+
+    def normal_equations(self, c: Array | None, r: Array) -> tuple[Array, Array]:
+        """Xᵀ·diag(c)·X and Xᵀr. The row for the ones is Xᵀc, which shares a pass with Xᵀr."""
+        if not self.ones:
+            return self.gram(c), self.T @ r
+        both = np.empty((len(r), 1 + r[0].size), order="F")
+        both[:, 0], both[:, 1:] = 1.0 if c is None else c, r.reshape(len(r), -1)
+        sums = np.vstack([both.sum(axis=0), products.inner(both, self.values).T])
+        del both  # It makes way for the tiles.
+        return self._gram_with_ones(c, sums[:, 0]), sums[:, 1:].reshape(-1, *r.shape[1:])
+
+    def _gram_with_ones(self, c: Array | None, first_row: Array) -> Array:
+        gram = np.empty((len(first_row), len(first_row)))
+        gram[1:, 1:] = self._gram_of_values(c)
+        gram[0] = gram[:, 0] = first_row
         return gram
+
+    def _gram_of_values(self, c: Array | None) -> Array:
+        """In tiles that stay in cache, wherever it takes a copy of X."""
+        X, columns = self.values, self.shape[1]
+        tile = min(max(X.size // 4 + columns, self.tile), BLOCK_ENTRIES // 2)
+        if c is None or X.size <= tile:
+            return products.gram(X, c)
+        tiles = row_slices(len(X), max(tile // columns, 4 * columns))
+        return reduce(add, (products.gram(X[rows], c[rows]) for rows in tiles))
 
 
 class Transposed(NamedTuple):
@@ -177,28 +195,3 @@ class Transposed(NamedTuple):
         if X.ones:
             sums = np.concatenate([r.sum(axis=0, keepdims=True), sums])
         return sums if change is None else change.T @ sums
-
-
-def _gram(X: Array, c: Array | None) -> Array:
-    """Xᵀ·diag(c)·X. BLAS does half the work for a product AᵀA, but is slow at it if A is narrow."""
-    columns = X.shape[1]
-    if c is None and columns < 4 and X.strides[0] == X.itemsize:
-        return np.vecdot(X.T[:, None], X.T)
-    if c is None:
-        left = X.T.copy("K") if columns < _NARROW else X.T
-    elif columns >= _WIDE and c.min() >= 0:
-        left = X.T * np.sqrt(c)
-        return left.dot(left.T)
-    elif columns >= _WIDE and c.max() <= 0:
-        return -_gram(X, -c)
-    else:
-        left = X.T * c
-    return left.dot(X) if X.flags.forc else left @ X
-
-
-def _add_to_rows(matrix: Array, row: Array) -> None:
-    """matrix += row, 64 rows at a time: numpy is slow on loops as short as one row."""
-    whole = len(matrix) // 64 * 64
-    long_rows = matrix[:whole].reshape(-1, 64 * len(row))
-    long_rows += np.tile(row, 64)
-    matrix[whole:] += row

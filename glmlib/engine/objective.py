@@ -10,11 +10,12 @@ import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
 from glmlib.engine.blocks import Plus
-from glmlib.engine.design import Design
+from glmlib.engine.design import WHOLE, Design
 from glmlib.likelihood import Cost, curvatures, losses
 
-# The multiplications in a Hessian, up to which plain numpy is as fast as the engine.
-_LITTLE_WORK = 2**17
+# The multiplications in a Hessian, up to which plain numpy is as fast as the engine. A narrow X
+# counts as having 32 columns, since there the time goes to copying it.
+_LITTLE_WORK = 10**6
 
 
 @dataclass(eq=False)
@@ -34,7 +35,7 @@ class Objective(Cost):
         self.parts = self.t.size // self.rows
         self.size = self.columns * self.parts
         self.blocks = self.X.blocks(self.parts)
-        self.small = len(self.blocks.slices) == 1 and not self.X.borrowed
+        self.small = self.blocks is WHOLE
 
     def __call__(self, theta: Array) -> float:
         cost = self.add_up(Cost.__call__, theta)
@@ -48,7 +49,7 @@ class Objective(Cost):
         return gradient
 
     def hessian(self, theta: Array, expected: bool = False) -> Array:
-        hessian = self.add_up(Cost.hessian, theta, expected)
+        hessian = self.add_up(Cost.hessian, theta, expected, for_gram=True)
         if self.penalty is not None:
             penalty = self.penalty_rows()
             hessian += penalty.T @ penalty
@@ -59,8 +60,8 @@ class Objective(Cost):
 
     def simplest(self) -> Cost:
         """On little data the engine adds nothing, so J is the lecture's own, on a plain array."""
-        X = self.X
-        if self.penalty is None and self.rows * self.size**2 <= _LITTLE_WORK and X.written_out:
+        X, work = self.X, self.rows * self.size * max(self.size, 32)
+        if self.penalty is None and work <= _LITTLE_WORK and X.written_out:
             return Cost(self.model, X.values, self.t, self.weights, self.offset)
         return self
 
@@ -80,11 +81,14 @@ class Objective(Cost):
         part.penalty = None if self.penalty is None else self.penalty / np.sqrt(stride)
         return part
 
-    def add_up(self, term: Callable[..., Any], *arguments: Any, plus: Plus = add) -> Any:
-        """Σ term(block, *arguments), over the blocks of rows."""
+    def add_up(
+        self, term: Callable[..., Any], *arguments: Any, plus: Plus = add, for_gram: bool = False
+    ) -> Any:
+        """Σ term(block, *arguments), over the blocks of rows. A gram is worth threads sooner."""
         if self.small:
             return term(self, *arguments)
-        return self.blocks.add_up(lambda rows: term(self.take(rows), *arguments), plus)
+        blocks = self.X.blocks(self.parts, for_gram=True) if for_gram else self.blocks
+        return blocks.add_up(lambda rows: term(self.take(rows), *arguments), plus)
 
     def by_row(self, term: Callable[["Objective"], Array], shape: tuple[int, ...] = ()) -> Array:
         """term(block), which has this shape for each row, joined over the blocks."""

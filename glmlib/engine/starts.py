@@ -38,16 +38,20 @@ def project(
     The target is T(y), unless another is given.
     """
 
-    def both_sides(block: Cost) -> tuple[Array, Array]:
+    def weights_and_aims(block: Cost) -> tuple[Array | None, Array]:
         w = None if weights is None else weights(block)
         aim = block.t if target is None else target(block)
-        aim = aim if block.offset is None else aim - block.offset
-        return block.gram(w), block.X.T @ weigh(aim, w)
+        return w, weigh(aim if block.offset is None else aim - block.offset, w)
 
     if objective.small:
-        gram, moments = both_sides(objective.simplest())
+        w, aims = weights_and_aims(J := objective.simplest())
+        gram, moments = J.gram(w), J.X.T @ aims
     else:
-        gram, moments = objective.add_up(both_sides, plus=lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        gram, moments = objective.add_up(
+            lambda block: block.X.normal_equations(*weights_and_aims(block)),
+            plus=lambda a, b: (a[0] + b[0], a[1] + b[1]),
+            for_gram=True,
+        )
     if objective.penalty is not None:
         gram = gram + objective.penalty.T @ objective.penalty
     if (inverse := invert_by_cholesky(gram)) is None:

@@ -1,0 +1,55 @@
+"""Products of tall arrays, each arranged in the way that was fastest with OpenBLAS."""
+
+import numpy as np
+
+from glmlib.arrays import Array
+
+# From these numbers of columns, BLAS's routine for AᵀA is the faster one. It does half the work
+# of its general product, but slowly, and weights need their square roots first.
+_WIDE, _WIDE_WITH_WEIGHTS = 20, 28
+# BLAS multiplies narrow pieces of this many rows in place, where it first copies a longer one.
+_PIECE = 256
+# On fewer rows, cutting the pieces takes longer than it saves.
+_TALL = 2000
+
+
+def gram(X: Array, c: Array | None) -> Array:
+    """Xᵀ·diag(c)·X. With c, it makes one copy of X."""
+    rows, columns = X.shape
+    if c is None and 0 < columns < _WIDE and rows >= _TALL:
+        # numpy would choose that routine for XᵀX, so one column is set apart.
+        product = np.empty((columns, columns))
+        product[1:] = inner(X[:, 1:], X)
+        product[0] = product[:, 0]
+        product[0, 0] = X[:, 0].dot(X[:, 0])
+        return product
+    if c is None:
+        return X.T.dot(X) if X.flags.forc else X.T @ X
+    if columns >= _WIDE_WITH_WEIGHTS and c.min() >= 0:
+        return gram(_scaled(X, np.sqrt(c)), None)
+    if columns >= _WIDE_WITH_WEIGHTS and c.max() <= 0:
+        return -gram(X, -c)
+    return inner(_scaled(X, c), X)
+
+
+def inner(A: Array, B: Array) -> Array:
+    """AᵀB."""
+    if len(A) < _TALL or A.shape[1] >= _WIDE_WITH_WEIGHTS:
+        return A.T @ B
+    pieces = len(A) // _PIECE
+    whole = pieces * _PIECE
+    left, right = (M[:whole].reshape(pieces, _PIECE, M.shape[1]) for M in (A, B))
+    return (left.mT @ right).sum(axis=0) + A[whole:].T @ B[whole:]
+
+
+def add_to_rows(matrix: Array, row: Array) -> None:
+    """matrix += row, 64 rows at a time: numpy is slow on loops as short as one row."""
+    whole = len(matrix) // 64 * 64
+    long_rows = matrix[:whole].reshape(-1, 64 * len(row))
+    long_rows += np.tile(row, 64)
+    matrix[whole:] += row
+
+
+def _scaled(X: Array, c: Array) -> Array:
+    """diag(c)·X. `*` would pass c through a buffer."""
+    return np.einsum("ij,i->ij", X, c)
