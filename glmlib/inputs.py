@@ -17,6 +17,7 @@ from glmlib.tables import (
     as_matrix,
     as_numbers,
     column_names,
+    default_names,
     is_categorical,
     is_missing,
 )
@@ -73,9 +74,7 @@ def read(
         raise ValueError("X has no rows.")
     if columns + intercept == 0:
         raise ValueError("There is nothing to fit: X has no columns, and intercept is False.")
-    labels = Labels(
-        ["intercept"] * intercept + (names or [f"x{j + 1}" for j in range(columns)]), index
-    )
+    labels = Labels(["intercept"] * intercept + (names or default_names(columns)), index)
     successes_and_failures = family.response == "proportion" and as_array(y, "y").shape[1:] == (2,)
     if successes_and_failures or weights is not None or frequencies is not None:
         weights = read_weights(weights, "weights", rows, labels)

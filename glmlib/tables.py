@@ -3,6 +3,7 @@
 Data frames are recognised by their attributes, so that pandas need not be imported.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,12 @@ def column_names(values: Any) -> list[str] | None:
     return [name] if isinstance(name, str) else None
 
 
+@lru_cache(maxsize=16)
+def default_names(columns: int) -> list[str]:
+    """x1, x2, and so on. The list is shared, so it must not be changed."""
+    return [f"x{j + 1}" for j in range(columns)]
+
+
 def is_categorical(values: Any) -> bool:
     return hasattr(getattr(values, "dtype", None), "categories")
 
@@ -108,7 +115,7 @@ def as_numbers(values: Any, name: str) -> Array:
     if array.dtype.kind != "O":
         raise ValueError(f"{name} holds {array.dtype} values. Convert them to real numbers.")
     if array.ndim == 2 and array.size:
-        names = column_names(values) or [f"x{j + 1}" for j in range(array.shape[1])]
+        names = column_names(values) or default_names(array.shape[1])
         return np.column_stack(
             [as_numbers(c, f"Column {n!r} of {name}") for n, c in zip(names, array.T, strict=True)]
         )

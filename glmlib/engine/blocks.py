@@ -44,9 +44,9 @@ class Blocks(NamedTuple):
         if len(slices) < 2 or self.at_once < 2:
             return reduce(plus, map(function, slices))
 
-        @np.errstate(all="ignore")
         def subtotal(share: list[slice]) -> Any:
-            return reduce(plus, map(function, share))
+            with np.errstate(all="ignore"):
+                return reduce(plus, map(function, share))
 
         with _SERIAL_BLAS as allowed:
             threads = min(allowed, len(slices), self.at_once, _MAX_THREADS)
@@ -90,13 +90,21 @@ def check_by_block(test: Callable[..., Array], *arrays: Array) -> Array:
     return np.concatenate([test(*(array[block] for array in arrays)) for block in blocks])
 
 
+def is_little_work(rows: int, columns: int) -> bool:
+    """Whether plain numpy is as fast as the engine, and BLAS has no use for threads.
+
+    XᵀX takes rows·columns² multiplications. For a narrow X, reading it takes longer than those.
+    """
+    return rows * columns * max(columns, 32) <= 10**6
+
+
 def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:
     """Hold BLAS to one thread, unless the matrix is too small for it to use more.
 
     On products this narrow its threads gain nothing, and on a busy machine they wait on each
     other for fifty times as long as the work takes.
     """
-    return _SERIAL_BLAS if rows > 10_000 or rows * columns**2 > 10**6 else nullcontext()
+    return nullcontext() if is_little_work(rows, columns) else _SERIAL_BLAS
 
 
 class _SerialBlas:

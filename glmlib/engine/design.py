@@ -52,11 +52,10 @@ class Design:
         The gain is greatest on short rows, so there a larger X is copied, if it is `read_often`.
         """
         rows, columns = X.shape
-        design = cls(X, ones, borrowed=True)
         if rows * columns > (8 if read_often and columns <= 5 else 1) * BLOCK_ENTRIES:
-            return design
+            return cls(X, ones, borrowed=True)
         # A second array of X's size would be handed back to the system after each use.
-        return cls(design.dense(), False, tile=BLOCK_ENTRIES // 3)
+        return cls(cls(X, ones).dense(), False, tile=BLOCK_ENTRIES // 3)
 
     def take(self, rows: slice | Array) -> "Design":
         """These rows. A slice copies nothing."""

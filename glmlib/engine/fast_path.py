@@ -70,8 +70,9 @@ def _least_squares(objective: Objective) -> Run | None:
     # A second step repairs the digits that correlated columns, or one dominant term, have cost.
     # Those of a coefficient that is smaller than its standard error are not worth it.
     effects = theta * theta * projection.inverse.diagonal
-    limit = inflation * inflation * (dominant := effects.max()) / 1e10
-    if effects.min() < limit and not _noise(objective, projection) > limit:
+    least, dominant = effects[effects.argmin()], effects[effects.argmax()]
+    limit = inflation * inflation * dominant / 1e10
+    if least < limit and not _noise(objective, projection) > limit:
         theta = theta - projection.inverse.solve(objective.gradient(theta))
     return Run(objective, theta, 1, True, projection.inverse) if dominant < np.inf else None
 

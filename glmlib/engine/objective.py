@@ -9,13 +9,9 @@ from typing import Any
 import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
-from glmlib.engine.blocks import Plus
+from glmlib.engine.blocks import Plus, is_little_work
 from glmlib.engine.design import WHOLE, Design
 from glmlib.likelihood import Cost, curvatures, losses
-
-# The multiplications in a Hessian, up to which plain numpy is as fast as the engine. A narrow X
-# counts as having 32 columns, since there the time goes to copying it.
-_LITTLE_WORK = 10**6
 
 
 @dataclass(eq=False)
@@ -60,8 +56,8 @@ class Objective(Cost):
 
     def simplest(self) -> Cost:
         """On little data the engine adds nothing, so J is the lecture's own, on a plain array."""
-        X, work = self.X, self.rows * self.size * max(self.size, 32)
-        if self.penalty is None and work <= _LITTLE_WORK and X.written_out:
+        X = self.X
+        if self.penalty is None and X.written_out and is_little_work(self.rows, self.size):
             return Cost(self.model, X.values, self.t, self.weights, self.offset)
         return self
 
