@@ -13,14 +13,14 @@ from glmlib.engine.blocks import check_by_block
 from glmlib.engine.conditioning import WELL_CONDITIONED, Inverse
 from glmlib.engine.newton import TOLERANCE, GuardedCost, Run
 from glmlib.engine.objective import Objective
-from glmlib.engine.starts import Projection, guess_z, moment_start, project, suits_moment_start
+from glmlib.engine.starts import Projection, newton_start, project, suits_moment_start
 
 # Primes, so that a sample does not fall in step with rows that repeat in a cycle.
 _STRIDES = (47, 37, 29, 23, 17, 13, 11, 7, 5)
 # A sample's maximum is about this far from that of all the rows, so more digits would be wasted.
 _PILOT_TOLERANCE = 0.1
 # Up to about this many rows, the start from the moments is faster than that from a sample.
-_MOST_ROWS_FOR_MOMENTS = 60_000
+_MOST_ROWS_FOR_MOMENTS = 100_000
 
 
 def local_maximum(objective: Objective, tolerance: float = TOLERANCE) -> Run | None:
@@ -103,8 +103,7 @@ def _from_pilot(objective: Objective, tolerance: float) -> GuardedCost | None:
 
 
 def _from_guess(objective: Objective, tolerance: float) -> GuardedCost | None:
-    trust = 0.0 if objective.model.bounded else 0.8
-    projection = moment_start(objective) or project(objective, guess_z(objective, trust))
+    projection = newton_start(objective)
     if projection is None or not projection.inverse.inflation <= WELL_CONDITIONED:
         return None
     if objective.model.bounded and not objective.at(projection.theta).possible:

@@ -32,6 +32,17 @@ class Objective(Cost):
         self.size = self.columns * self.parts
         self.blocks = self.X.blocks(self.parts)
         self.small = self.blocks is WHOLE
+        self._last_z: tuple[bytes, Array] | None = None
+
+    def z(self, theta: Array) -> Array:
+        """A small objective keeps the last z, as its gradient and Hessian both need it."""
+        if not self.small:
+            return super().z(theta)
+        last, key = self._last_z, theta.tobytes()
+        if last is None or last[0] != key:
+            self._last_z = last = key, super().z(theta)
+            last[1].flags.writeable = False
+        return last[1]
 
     def __call__(self, theta: Array) -> float:
         cost = self.add_up(Cost.__call__, theta)

@@ -59,14 +59,55 @@ def project(
     return Projection(inverse.root.dot(inverse.root.T.dot(moments)), gram, inverse, moments)
 
 
+def newton_start(objective: Objective) -> Projection | None:
+    """A θ near the maximum, for the price of XᵀX. None if that is singular."""
+    model = objective.model
+    if model.bounded:
+        return project(objective, guess_z(objective, 0.0))
+    if model.link.power == 0 and model.convex and objective.intercept:
+        return _log_link_start(objective)
+    return _moment_start(objective) or project(objective, guess_z(objective))
+
+
+def _log_link_start(objective: Objective) -> Projection | None:
+    """The least-squares fit to about log y, and then one Newton step on Σ(y/μ − 1)x = 0.
+
+    That equation holds on average in every family, and its Hessian is about XᵀX.
+    """
+    trust = 0.8 if objective.model.family.discrete else 0.95  # Counts can be 0.
+    if not (line := project(objective, guess_z(objective, trust))):
+        return None
+
+    def ratio_sums(block: Cost) -> Array:
+        return block.X.T @ (block.t * np.exp(-block.z(line.theta)))
+
+    J, rows, constant = objective.simplest(), objective.rows, _constant(objective, line)
+    sums = ratio_sums(J) if objective.small else objective.add_up(ratio_sums)
+    mean_ratio = sums[0] / constant / rows
+    gap = sums / mean_ratio - line.gram[0] / constant  # once the means are scaled to fit
+    step = line.inverse.solve(gap)
+    theta = line.theta + step
+    # A step that changes z with some variance also multiplies the average mean by e^(variance/2).
+    theta[0] += (np.log(mean_ratio) - step.dot(gap) / rows / 2) / constant
+    # A row far out in X can be given a huge mean, from which Newton is slow.
+    if J.z(theta).max() < np.log(objective.t.max()) + 1:
+        line.theta = theta
+    return line
+
+
+def _constant(objective: Objective, line: Projection) -> float:
+    """The intercept's column, in this basis. If that is negative, no mean comes out possible."""
+    return (line.gram[0, 0] / objective.rows) ** 0.5
+
+
 def suits_moment_start(objective: Objective) -> bool:
     model = objective.model
     plain = objective.weights is None and objective.offset is None and objective.penalty is None
-    has_formula = not model.family.vector or model.family.response == "class"
+    has_formula = model.family.response == "class" if model.family.vector else model.link.power != 0
     return plain and objective.intercept and has_formula and model.convex and not model.bounded
 
 
-def moment_start(objective: Objective) -> Projection | None:
+def _moment_start(objective: Objective) -> Projection | None:
     """θ from the least-squares fit to y itself, or None where that is not to be trusted.
 
     If the columns are normal, its slopes are θ times the average of dμ/dz, by Stein's lemma. For
@@ -74,10 +115,8 @@ def moment_start(objective: Objective) -> Projection | None:
     """
     if not suits_moment_start(objective) or not (line := project(objective)):
         return None
-    # The intercept's column, in this basis. If that is negative, the mean below is impossible.
-    constant = (line.gram[0, 0] / objective.rows) ** 0.5
     rescale = _by_covariance if objective.model.family.vector else _by_average_slope
-    theta = rescale(objective, line, constant)
+    theta = rescale(objective, line, _constant(objective, line))
     return None if theta is None else Projection(theta, line.gram, line.inverse, line.moments)
 
 
@@ -94,12 +133,6 @@ def _by_average_slope(objective: Objective, line: Projection, constant: float) -
     level = z[1] - variance / slope**2 * link.bend(z[1]) / centre / 2
     theta = line.theta / slope
     theta[0] += (level - mean / slope) / constant
-    # Under the log link, a row far out in X can be given a huge mean, from which Newton is slow.
-    if (
-        link.power == 0
-        and not objective.simplest().z(theta).max() < link.link(objective.t.max()) + 1
-    ):
-        return None
     return theta
 
 

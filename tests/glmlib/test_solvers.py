@@ -7,7 +7,7 @@ import glmlib
 from glmlib.engine import compiled
 from glmlib.engine.design import Design
 from glmlib.engine.objective import Objective
-from glmlib.engine.starts import moment_start
+from glmlib.engine.starts import newton_start
 from glmlib.model import get_model
 
 RNG = np.random.default_rng(4)
@@ -81,7 +81,17 @@ def test_on_normal_columns_the_start_is_near_the_maximum(family, parts):
     X = rng.normal(2, 1, (3000, 2))
     y = model.family.sample(0.3 + (X - 2) @ rng.normal(0, 0.5, (2, *parts)), rng)
     objective = Objective(model, Design.of(X, True), model.family.statistic(y), intercept=True)
-    assert_allclose(moment_start(objective).theta, glmlib.fit(X, y, family).theta, atol=0.03)
+    assert_allclose(newton_start(objective).theta, glmlib.fit(X, y, family).theta, atol=0.03)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_under_the_log_link_skewed_columns_do_not_spoil_the_start(family):
+    rng, model = np.random.default_rng(0), get_model(family, "log")
+    X = np.column_stack([rng.lognormal(0, 0.5, 3000), rng.random(3000) < 0.1])
+    y = model.family.sample(model.eta(X @ [0.8, 1.5] - 1), rng)
+    objective = Objective(model, Design.of(X, True), model.family.statistic(y), intercept=True)
+    expected = glmlib.fit(X, y, family, "log").theta
+    assert_allclose(newton_start(objective).theta, expected, atol=0.06)
 
 
 def test_a_column_y_is_refused_rather_than_broadcast():
