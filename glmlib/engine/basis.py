@@ -88,7 +88,7 @@ class Rebased(Design):
     def by_columns(self) -> Array:
         return self.dense()
 
-    def gathered(self, rows: Array) -> Array:
+    def gathered(self, rows: slice | Array) -> Array:
         # The basis cancels few digits, so the centring can be part of the product.
         part = self.original.take(rows)
         return part.mapped(np.zeros(part.shape[1]), self.basis.change)

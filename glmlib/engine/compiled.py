@@ -17,7 +17,7 @@ from scipy import special
 
 from glmlib import solvers
 from glmlib.arrays import Array, pick
-from glmlib.engine.blocks import prefetch
+from glmlib.engine.blocks import BLOCK_ENTRIES, prefetch
 from glmlib.engine.objective import Objective
 from glmlib.likelihood import score_rule
 from glmlib.model import Model
@@ -53,19 +53,19 @@ class SgdUpdater:
     def __init__(self, objective: Objective, batch_size: int, planned_rows: int) -> None:
         self.objective, self.batch_size, self.planned_rows = objective, batch_size, planned_rows
         self.in_batches = batch_size > 1 or objective.model.family.vector
+        small = objective.X.written_out and objective.X.values.size <= 2 * BLOCK_ENTRIES
+        self.in_cache = self._arrays(slice(None)) if small else None
 
     def __call__(self, theta: Array, order: Array, alphas: Schedule) -> Array:
         """The θ after visiting `order`, with one α for each mini-batch."""
         theta, size = theta.copy(), self.batch_size
         loop = self._loop(len(order))
-        # Rows gathered in bulk come from memory side by side, where the loop would wait for each.
-        tile = self.objective.X.tile
-        length = size * ceil(max(min(2 * tile, 2**17) // len(theta), 64) / size)
+        X = self.objective.X
+        length = size * ceil(max(min(2 * X.tile, 2**17) // len(theta), 64) / size)
         firsts = range(0, len(order), length)
-        apply = prefetch if tile > 2**17 and loop is _loops.get(self.objective.model) else map
-        gathered = apply(lambda first: self._gather(order[first : first + length]), firsts)
-        for first, arrays in zip(firsts, gathered, strict=True):
-            visits = np.arange(len(arrays[0]))
+        apply = prefetch if X.borrowed and loop is _loops.get(self.objective.model) else map
+        pieces = apply(lambda first: self._piece(order[first : first + length]), firsts)
+        for first, (arrays, visits) in zip(firsts, pieces, strict=True):
             whole, rest = divmod(len(visits), size)
             rates = alphas.after(first // size).first(whole + (rest > 0))
             if self.in_batches:
@@ -86,7 +86,14 @@ class SgdUpdater:
             _loops[model] = _compile(model) if find_spec("numba") else None
         return _loops.get(model) or in_python
 
-    def _gather(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+    def _piece(self, rows: Array) -> tuple[tuple[Array, ...], Array]:
+        """The loop's arrays, and where in them these rows are."""
+        if self.in_cache:
+            return self.in_cache, rows
+        # Rows gathered in bulk come from memory side by side, where the loop would wait for each.
+        return self._arrays(rows), np.arange(len(rows))
+
+    def _arrays(self, rows: slice | Array) -> tuple[Array, ...]:
         """X, t, the weights and the offset, each written out."""
         objective = self.objective
         X, t = objective.X.gathered(rows), pick(objective.t, rows)

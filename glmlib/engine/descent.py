@@ -14,10 +14,11 @@ import numpy as np
 
 from glmlib import solvers
 from glmlib.arrays import Array
-from glmlib.engine import fallback, fast_path
+from glmlib.engine import fast_path
 from glmlib.engine.basis import Basis
 from glmlib.engine.compiled import Schedule, SgdUpdater
 from glmlib.engine.conditioning import Inverse, invert_by_cholesky, invert_hessian
+from glmlib.engine.maximum import maximise
 from glmlib.engine.newton import TOLERANCE, Run, largest_change
 from glmlib.engine.objective import CachedCost, Objective, Point, row_curvatures
 from glmlib.engine.starts import guess_z, project, starting_points
@@ -66,13 +67,13 @@ def prepare(original: Objective, labels: Labels, standardise: bool, repeats: flo
     if stride > 1:
         original.X.require_finite(labels)
         with suppress(GLMError):  # The rows left out may put it right.
-            found = fallback.maximise(original.thinned(stride), labels, decorrelate=True)
+            found = maximise(original.thinned(stride), labels)
     if found is None:
-        found, stride = fallback.maximise(original, labels, decorrelate=True), 1
-    theta, basis, searched = found.theta, found.basis, found.searched
-    assert basis is not None
+        found, stride = maximise(original, labels), 1
+    as_given = Basis.identity(original.columns)
+    theta, basis, searched = found.theta, found.basis or as_given, found.searched
     if not standardise:
-        basis, theta = Basis.identity(original.columns), basis.restore(theta)
+        basis, theta = as_given, basis.restore(theta)
     elif (change := _whitening(found.end)) is not None:
         basis, theta = Basis(basis.centre, basis.matrix @ change), np.linalg.solve(change, theta)
     del found  # Its copy of the sample makes way for the next.

@@ -121,7 +121,7 @@ class Design:
             column = [self.take(rows).dense()[:, j].copy() for rows in self.tiles().slices]
             labels.require_finite(np.concatenate(column), labels.columns[j])
 
-    def gathered(self, rows: Array) -> Array:
+    def gathered(self, rows: slice | Array) -> Array:
         """These rows, written out row by row."""
         part = self.take(rows)
         return np.ascontiguousarray(part.dense() if self.ones else part.values, float)

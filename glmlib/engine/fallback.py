@@ -23,11 +23,11 @@ from glmlib.errors import BoundaryError, ConvergenceError
 from glmlib.labels import Labels
 
 
-def maximise(original: Objective, labels: Labels, decorrelate: bool = False) -> Run:
+def maximise(original: Objective, labels: Labels) -> Run:
     """The maximum, in a basis of its own."""
     X = original.X
     X.require_finite(labels)
-    basis = choose_basis(X, original.intercept, labels.columns, original.penalty, decorrelate)
+    basis = choose_basis(X, original.intercept, labels.columns, original.penalty)
     run = _in_basis(original, basis, labels)
     run.basis = basis
     return run

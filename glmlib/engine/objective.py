@@ -124,12 +124,13 @@ class Objective(Cost):
 
 @dataclass(eq=False)
 class Point:
-    """The objective at one θ. It keeps the cost and the gradient once they are computed."""
+    """The objective at one θ. It keeps the cost and its derivatives once they are computed."""
 
     objective: Objective
     theta: Array
     _cost: float | None = None
     _gradient: Array | None = None
+    _hessians: dict[bool, Array] = field(default_factory=dict)
 
     @property
     def z(self) -> Array:
@@ -155,7 +156,9 @@ class Point:
         return not model.bounded or not self.add_up(lambda _, z: int(not model.margin(z).min() > 0))
 
     def hessian(self, expected: bool = False) -> Array:
-        return self.objective.hessian(self.theta, expected)
+        if expected not in self._hessians:
+            self._hessians[expected] = self.objective.hessian(self.theta, expected)
+        return self._hessians[expected]
 
     def add_up(self, term: Callable[[Objective, Array], Any], plus: Plus = add) -> Any:
         """Σ term(block, its z), over the blocks of rows."""
