@@ -40,7 +40,7 @@ class Design:
         # The entries that may be copied at a time. A block has the allowance of the whole.
         self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, TILE_ENTRIES), BLOCK_ENTRIES)
         # Only `dot` always lets other threads run, but it copies an array with gaps.
-        gapless = isinstance(X, np.ndarray) and X.flags.forc
+        self.gapless = gapless = isinstance(X, np.ndarray) and X.flags.forc
         self.product: Any = np.ndarray.dot if gapless else np.matmul
         # Whether `values` is the whole matrix, and can take its place.
         self.written_out = gapless and not (ones or borrowed)
@@ -73,10 +73,14 @@ class Design:
         if rows <= longest and not self.borrowed:
             return WHOLE
         # A row's formulas take as long as 8 more columns, and XᵀX another pass for every 16.
-        work = rows * (columns + 8) * parts * (1 + for_gram * columns // 16)
+        in_work = self._rows_in_work()
+        work = in_work * (columns + 8) * parts * (1 + for_gram * columns // 16)
+        by_columns = isinstance(self.values, np.ndarray) and self.values.flags.f_contiguous
+        if by_columns and columns < 16:  # The products are then twice as fast.
+            work //= 2
         threads = max(work // _WORTH_A_THREAD, 1)
         # Two threads finish together only on an even number of blocks.
-        multiple, in_work = min(threads, 2), self._rows_in_work()
+        multiple = min(threads, 2)
         longest = max(min(2 * longest, ceil(in_work / multiple)), 1)
         return Blocks(row_slices(rows, longest, multiple), min(threads, (in_work + 1) // longest))
 
@@ -85,7 +89,7 @@ class Design:
         rows, columns = self.values.shape
         loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
         # In numbers for each row: y takes one, and the formulas five.
-        room, needed = columns / 2 - 1.5 if columns >= 10 else 5, 5 + 3 * loads * columns
+        room, needed = columns / 2 - 1.5 if columns >= 10 else 5, 5 + 2 * loads * columns
         return ceil(rows * min(room / needed, 1))
 
     def tiles(self) -> Blocks:
@@ -190,7 +194,10 @@ class Transposed(NamedTuple):
 
     def __matmul__(self, r: Array) -> Array:
         X, change = self
-        sums = X.product(r.T, X.values).T
+        if X.gapless or r.ndim > 1:
+            sums = X.product(r.T, X.values).T
+        else:  # Unlike one long product, this lets other threads run.
+            sums = products.inner(r[:, None], X.values)[0]
         if X.ones:
             sums = np.concatenate([r.sum(axis=0, keepdims=True), sums])
         return sums if change is None else change.T @ sums
