@@ -4,6 +4,7 @@ Data frames are recognised by their attributes, so that pandas need not be impor
 """
 
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class Columns:
 
 def as_matrix(X: Any) -> Matrix:
     """X as numbers, with a row for each example. A large data frame is not copied."""
-    if hasattr(X, "iloc") and X.ndim == 2 and X.size > BLOCK_ENTRIES and _all_numeric(X):
+    if hasattr(X, "iloc") and X.ndim == 2 and prod(X.shape) > BLOCK_ENTRIES and _all_numeric(X):
         first = X.iloc[:1]
         if np.may_share_memory(first.to_numpy(), first.to_numpy()):  # It is stored as one array.
             return as_numbers(X.to_numpy(), "X")
@@ -63,7 +64,7 @@ def as_matrix(X: Any) -> Matrix:
 
 def column_names(values: Any) -> list[str] | None:
     if hasattr(values, "columns"):
-        return [str(name) for name in values.columns]
+        return [str(name) for name in np.asarray(values.columns, object)]
     name = getattr(values, "name", None)
     return [name] if isinstance(name, str) else None
 

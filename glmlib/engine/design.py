@@ -14,7 +14,7 @@ from glmlib.labels import Labels
 
 WHOLE = Blocks([slice(None)], 1)
 # A pass over fewer entries than this is over before another thread has woken.
-_WORTH_A_THREAD = 2**18
+_WORTH_A_THREAD = 320_000
 
 
 class Matrix(Protocol):
@@ -72,17 +72,19 @@ class Design:
         longest = min(BLOCK_ENTRIES // max(columns - 1, parts * parts // 16, 1), BLOCK_ROWS)
         if rows <= longest and not self.borrowed:
             return WHOLE
-        # A row's formulas take as long as 8 more columns, and XᵀX another pass for every 16.
         in_work = self._rows_in_work()
-        work = in_work * (columns + 8) * parts * (1 + for_gram * columns // 16)
-        by_columns = isinstance(self.values, np.ndarray) and self.values.flags.f_contiguous
-        if by_columns and columns < 16:  # The products are then twice as fast.
-            work //= 2
-        threads = max(work // _WORTH_A_THREAD, 1)
+        threads = max(int(in_work * parts * self._work_per_row(for_gram) / _WORTH_A_THREAD), 1)
         # Two threads finish together only on an even number of blocks.
         multiple = min(threads, 2)
         longest = max(min(2 * longest, ceil(in_work / multiple)), 1)
         return Blocks(row_slices(rows, longest, multiple), min(threads, (in_work + 1) // longest))
+
+    def _work_per_row(self, for_gram: bool) -> float:
+        """In entries of a pass over X. The formulas take as long as 8, and XᵀX a pass per 16."""
+        columns = self.shape[1]
+        work = (columns + 8) * (1 + for_gram * columns / 16)
+        by_columns = isinstance(self.values, np.ndarray) and self.values.flags.f_contiguous
+        return work / 2 if by_columns and columns < 16 else work  # Short rows are slow to read.
 
     def _rows_in_work(self) -> int:
         """How many at once, so that a fit to ten or more columns takes under half the size of X."""

@@ -24,7 +24,7 @@ def gram(X: Array, c: Array | None) -> Array:
         product[0, 0] = X[:, 0].dot(X[:, 0])
         return product
     if c is None:
-        return X.T.dot(X) if X.flags.forc else X.T @ X
+        return _at_once(X, X)
     if columns >= _WIDE_WITH_WEIGHTS and c.min() >= 0:
         return gram(_scaled(X, np.sqrt(c)), None)
     if columns >= _WIDE_WITH_WEIGHTS and c.max() <= 0:
@@ -35,7 +35,7 @@ def gram(X: Array, c: Array | None) -> Array:
 def inner(A: Array, B: Array) -> Array:
     """AᵀB."""
     if len(A) < _TALL or A.shape[1] >= _WIDE_WITH_WEIGHTS:
-        return A.T @ B
+        return _at_once(A, B)
     pieces = len(A) // _PIECE
     whole = pieces * _PIECE
     left, right = (M[:whole].reshape(pieces, _PIECE, M.shape[1]) for M in (A, B))
@@ -48,6 +48,11 @@ def add_to_rows(matrix: Array, row: Array) -> None:
     long_rows = matrix[:whole].reshape(-1, 64 * len(row))
     long_rows += np.tile(row, 64)
     matrix[whole:] += row
+
+
+def _at_once(A: Array, B: Array) -> Array:
+    """AᵀB. Only `dot` always lets other threads run, but it copies an array with gaps."""
+    return A.T.dot(B) if A.flags.forc and B.flags.forc else A.T @ B
 
 
 def _scaled(X: Array, c: Array) -> Array:
