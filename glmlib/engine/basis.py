@@ -76,8 +76,8 @@ class Rebased(Design):
     def loaded(self) -> Design:
         return Rebased(self.original.loaded(), self.basis)
 
-    def blocks(self, parts: int = 1, for_gram: bool = False) -> Blocks:
-        return self.original.blocks(parts, for_gram)
+    def blocks(self, parts: int = 1, arrays: int = 1, for_gram: bool = False) -> Blocks:
+        return self.original.blocks(parts, arrays, for_gram)
 
     def dense(self) -> Array:
         centre, matrix, tiles = self.basis.centre, self.basis.matrix, self.original.tiles()

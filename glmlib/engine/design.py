@@ -65,14 +65,17 @@ class Design:
         """With X as an array of floats, which it usually is already."""
         return Design(np.asarray(self.values, float), self.ones, tile=self.tile)
 
-    def blocks(self, parts: int = 1, for_gram: bool = False) -> Blocks:
-        """`WHOLE` for a small copy. Otherwise few blocks, as threads take turns to run Python."""
+    def blocks(self, parts: int = 1, arrays: int = 1, for_gram: bool = False) -> Blocks:
+        """`WHOLE` for a small copy. Otherwise few blocks, as threads take turns to run Python.
+
+        z has `parts` columns, and the work on a block makes that many `arrays` like z at a time.
+        """
         rows, columns = self.shape
         # With many classes, a row's curvature, `parts` squared, takes far more room than its x.
         longest = min(BLOCK_ENTRIES // max(columns - 1, parts * parts // 16, 1), BLOCK_ROWS)
         if rows <= longest and not self.borrowed:
             return WHOLE
-        in_work = self._rows_in_work()
+        in_work = self._rows_in_work(arrays)
         threads = max(int(in_work * parts * self._work_per_row(for_gram) / _WORTH_A_THREAD), 1)
         # Two threads finish together only on an even number of blocks.
         multiple = min(threads, 2)
@@ -82,17 +85,16 @@ class Design:
     def _work_per_row(self, for_gram: bool) -> float:
         """In entries of a pass over X. The formulas take as long as 8, and XᵀX a pass per 16."""
         columns = self.shape[1]
-        work = (columns + 8) * (1 + for_gram * columns / 16)
+        work = (columns + 8) * (1 + for_gram * columns // 16)
         by_columns = isinstance(self.values, np.ndarray) and self.values.flags.f_contiguous
         return work / 2 if by_columns and columns < 16 else work  # Short rows are slow to read.
 
-    def _rows_in_work(self) -> int:
+    def _rows_in_work(self, arrays: int) -> int:
         """How many at once, so that a fit to ten or more columns takes under half the size of X."""
         rows, columns = self.values.shape
         loads = not (isinstance(self.values, np.ndarray) and self.values.dtype == float)
-        # In numbers for each row: y takes one, and the formulas five.
-        room, needed = columns / 2 - 1.5 if columns >= 10 else 5, 5 + 2 * loads * columns
-        return ceil(rows * min(room / needed, 1))
+        room = columns / 2 - 2.5 if columns >= 10 else 6  # y and the weights take 2.
+        return ceil(rows * min(room / (arrays + 2 * loads * columns), 1))
 
     def tiles(self) -> Blocks:
         """Smaller blocks, for work that makes several copies of each."""

@@ -30,7 +30,9 @@ class Objective(Cost):
         self.shape = (self.columns, *self.t.shape[1:])
         self.parts = self.t.size // self.rows
         self.size = self.columns * self.parts
-        self.blocks = self.X.blocks(self.parts)
+        # The arrays that a row's formulas hold at a time. The chain rule takes more.
+        self.arrays = 12 if self.model.chain and not self.model.closed_forms else 6
+        self.blocks = self.X.blocks(self.parts, self.arrays)
         self.small = self.blocks is WHOLE
         self._last_z: tuple[bytes, Array] | None = None
 
@@ -94,7 +96,7 @@ class Objective(Cost):
         """Σ term(block, *arguments), over the blocks of rows. A gram is worth threads sooner."""
         if self.small:
             return term(self, *arguments)
-        blocks = self.X.blocks(self.parts, for_gram=True) if for_gram else self.blocks
+        blocks = self.X.blocks(self.parts, self.arrays, for_gram) if for_gram else self.blocks
         return blocks.add_up(lambda rows: term(self.take(rows), *arguments), plus)
 
     def by_row(self, term: Callable[["Objective"], Array], shape: tuple[int, ...] = ()) -> Array:
