@@ -53,11 +53,18 @@ def shapes(seed: int, count: int, fewest: int, most: int, widest: int) -> list[t
 
 
 def simulate(
-    family: str, link: str | None, rows: int, columns: int, seed: int
+    family: str, link: str | None, rows: int, columns: int, seed: int, skewed: bool = False
 ) -> tuple[Array, Array]:
-    """Columns with correlation 0.3 and nonzero means, and y drawn from the model."""
+    """Correlated columns with nonzero means, and y drawn from the model.
+
+    The columns are normal. With `skewed`, a third are log-normal instead, and a third 0 or 1.
+    """
     rng, model = np.random.default_rng(seed), get_model(family, link)
     X = 0.84 * rng.standard_normal((rows, columns)) + 0.55 * rng.standard_normal((rows, 1))
+    if skewed:
+        X[:, 0::3] = np.exp(X[:, 0::3] / 2)
+        X[:, 1::3] = X[:, 1::3] > rng.uniform(0, 1, X[0, 1::3].size)
+        X = (X - X.mean(axis=0)) / X.std(axis=0)
     z = X @ rng.standard_normal((columns, 4) if model.family.vector else columns)
     z *= 0.8 / z.std()
     if model.bounded or model.link.name == "inverse":  # keep well inside the link's domain
@@ -114,7 +121,16 @@ def fastest_rival(
 
 
 def newton(max_rows: int, seed: int) -> Iterator[Row]:
-    """Default fit"""
+    """Default fit, on normal columns"""
+    return default_fit(max_rows, seed, skewed=False)
+
+
+def skewed(max_rows: int, seed: int) -> Iterator[Row]:
+    """Default fit, with skewed and 0/1 columns"""
+    return default_fit(max_rows, seed, skewed=True)
+
+
+def default_fit(max_rows: int, seed: int, skewed: bool) -> Iterator[Row]:
     yield [
         "Family",
         "Rows × columns",
@@ -129,7 +145,7 @@ def newton(max_rows: int, seed: int) -> Iterator[Row]:
     ratios = []
     for rows, columns in shapes(seed, 8, 100, max_rows, 100):
         for family, link in FAMILIES.items():
-            X, y = simulate(family, link, rows, columns, seed)
+            X, y = simulate(family, link, rows, columns, seed, skewed)
             fit = partial(glmlib.fit, X, y, family, link)
             theta = fit().theta
             exact = glmlib.newton(with_ones(X), y, theta, 1, family, link).theta
@@ -281,7 +297,8 @@ def imports(max_rows: int, seed: int) -> Iterator[Row]:
 
 
 SECTIONS: dict[str, Section] = {
-    section.__name__: section for section in (newton, sgd, multinomial, features, models, imports)
+    section.__name__: section
+    for section in (newton, skewed, sgd, multinomial, features, models, imports)
 }
 
 

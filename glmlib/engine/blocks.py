@@ -1,4 +1,4 @@
-"""Large X, a block of rows at a time: each block stays in cache, and the blocks share threads."""
+"""Large X, a block of rows at a time: a block needs little memory, and the blocks share threads."""
 
 import os
 import threading
@@ -148,11 +148,12 @@ class _Threads:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
+        self.size = max(min(os.cpu_count() or 1, _MAX_THREADS) - 1, 1)  # The caller works too.
         self.pool: ThreadPoolExecutor | None = None
 
     def submit(self, function: Callable[[Any], Any], argument: Any) -> "Future[Any]":
         with self.lock:
-            self.pool = self.pool or ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS) - 1 or 1)
+            self.pool = self.pool or ThreadPoolExecutor(self.size)
             return self.pool.submit(function, argument)
 
     def end(self) -> None:

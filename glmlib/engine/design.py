@@ -40,7 +40,7 @@ class Design:
         # The entries that may be copied at a time. A block has the allowance of the whole.
         self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, TILE_ENTRIES), BLOCK_ENTRIES)
         # Only `dot` always lets other threads run, but it copies an array with gaps.
-        self.gapless = gapless = isinstance(X, np.ndarray) and X.flags.forc
+        gapless = isinstance(X, np.ndarray) and X.flags.forc
         self.product: Any = np.ndarray.dot if gapless else np.matmul
         # Whether `values` is the whole matrix, and can take its place.
         self.written_out = gapless and not (ones or borrowed)
@@ -198,7 +198,7 @@ class Transposed(NamedTuple):
 
     def __matmul__(self, r: Array) -> Array:
         X, change = self
-        if X.gapless or r.ndim > 1:
+        if r.ndim > 1 or X.values.flags.forc:
             sums = X.product(r.T, X.values).T
         else:  # Unlike one long product, this lets other threads run.
             sums = products.inner(r[:, None], X.values)[0]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
-from glmlib.engine.blocks import Plus, is_little_work
+from glmlib.engine.blocks import Blocks, Plus, is_little_work
 from glmlib.engine.design import WHOLE, Design
 from glmlib.likelihood import Cost, curvatures, losses
 
@@ -24,17 +24,20 @@ class Objective(Cost):
     """Whether the first column is the intercept's."""
     checksum: tuple[Array, Array] | None = field(default=None, init=False)
     """Some θ and its gradient. Computing that again shows whether X has changed."""
+    _last_z: tuple[bytes, Array] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.rows, self.columns = self.X.shape
         self.shape = (self.columns, *self.t.shape[1:])
         self.parts = self.t.size // self.rows
         self.size = self.columns * self.parts
-        # The arrays that a row's formulas hold at a time. The chain rule takes more.
-        self.arrays = 12 if self.model.chain and not self.model.closed_forms else 6
-        self.blocks = self.X.blocks(self.parts, self.arrays)
+        self.blocks = self._blocks()
         self.small = self.blocks is WHOLE
-        self._last_z: tuple[bytes, Array] | None = None
+
+    def _blocks(self, for_gram: bool = False) -> Blocks:
+        # The arrays that a row's formulas hold at a time. The chain rule takes more.
+        arrays = 12 if self.model.chain and not self.model.closed_forms else 6
+        return self.X.blocks(self.parts, arrays, for_gram)
 
     def z(self, theta: Array) -> Array:
         """A small objective keeps the last z, as its gradient and Hessian both need it."""
@@ -96,7 +99,7 @@ class Objective(Cost):
         """Σ term(block, *arguments), over the blocks of rows. A gram is worth threads sooner."""
         if self.small:
             return term(self, *arguments)
-        blocks = self.X.blocks(self.parts, self.arrays, for_gram) if for_gram else self.blocks
+        blocks = self._blocks(for_gram) if for_gram else self.blocks
         return blocks.add_up(lambda rows: term(self.take(rows), *arguments), plus)
 
     def by_row(self, term: Callable[["Objective"], Array], shape: tuple[int, ...] = ()) -> Array:

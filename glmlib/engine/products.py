@@ -17,7 +17,7 @@ def gram(X: Array, c: Array | None) -> Array:
     """Xᵀ·diag(c)·X. With c, it makes one copy of X."""
     rows, columns = X.shape
     if c is None and 0 < columns < _WIDE and rows >= _TALL:
-        # numpy would choose that routine for XᵀX, so one column is set apart.
+        # Setting one column apart keeps numpy from choosing the routine for AᵀA.
         product = np.empty((columns, columns))
         product[1:] = inner(X[:, 1:], X)
         product[0] = product[:, 0]

@@ -1,6 +1,8 @@
 """An X too large to copy: the same answers as from a copy, in little memory."""
 
+import multiprocessing
 import pickle
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -77,6 +79,27 @@ def test_the_default_fit_takes_less_than_half_of_X(shape, family):
     X, y = sample(*shape)
     y = {"bernoulli": y > 1, "gamma": y + 1}.get(family, y)
     assert within_half_of(X, lambda: glmlib.fit(X, y, family)).converged
+
+
+@pytest.mark.parametrize("link", ["logit", "probit"])
+def test_weights_and_the_chain_rule_also_leave_it_under_half(link):
+    X, y = sample(24_000, 13)
+    weights = np.arange(len(X)) % 3 + 1
+    assert within_half_of(X, lambda: glmlib.fit(X, y > 1, "bernoulli", link, weights)).converged
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(140_001, 2), (45_001, 7), (16_001, 24), (4_001, 70)])
+def test_threads_give_what_the_plain_formulas_give(shape, order):
+    X, y = sample(*shape)
+    design, weights = np.column_stack([np.ones(len(X)), X]), np.arange(len(X)) % 3 + 1.0
+    X, roots = np.asarray(X, order=order), np.sqrt(weights)
+    expected = np.linalg.lstsq(design * roots[:, None], y * roots)[0]
+    assert_allclose(glmlib.fit(X, y, weights=weights).theta, expected, atol=1e-10)
+    fit = glmlib.fit(X, y, "poisson")
+    hessian = glmlib.hessian(fit.theta, design, y, "poisson")
+    assert_allclose(glmlib.newton(design, y, fit.theta, 1, "poisson").theta, fit.theta, atol=1e-9)
+    assert_allclose(fit.se**2, np.linalg.inv(hessian).diagonal())
 
 
 @pytest.mark.parametrize(
@@ -178,6 +201,18 @@ def test_concurrent_fits_agree_and_leave_blas_as_it_was():
         fits = list(pool.map(lambda X: glmlib.fit(X, y, "poisson"), [X] * 3))
     assert_array_equal(fits[0].theta, fits[2].theta)
     assert [library["num_threads"] for library in threadpool_info()] == before
+
+
+def threads_after_a_fit():
+    glmlib.fit(*sample(), "poisson")
+    return threading.active_count()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_child_starts_threads_of_its_own():
+    threads_after_a_fit()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(threads_after_a_fit).get(30) > 1
 
 
 def test_a_far_row_that_the_pilot_sample_lacks():
