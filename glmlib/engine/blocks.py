@@ -93,9 +93,9 @@ def check_by_block(test: Callable[..., Array], *arrays: Array) -> Array:
 def is_little_work(rows: int, columns: int) -> bool:
     """Whether plain numpy is as fast as the engine, and BLAS has no use for threads.
 
-    XᵀX takes rows·columns² multiplications. For a narrow X, reading it takes longer than those.
+    XᵀX takes rows·columns² multiplications. Reading X takes as long as ten more columns.
     """
-    return rows * columns * max(columns, 32) <= 10**6
+    return rows * columns * (columns + 10) <= 10**6
 
 
 def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:

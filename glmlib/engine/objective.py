@@ -46,7 +46,7 @@ class Objective(Cost):
         last, key = self._last_z, theta.tobytes()
         if last is None or last[0] != key:
             self._last_z = last = key, super().z(theta)
-            last[1].flags.writeable = False
+            last[1].setflags(write=False)
         return last[1]
 
     def __call__(self, theta: Array) -> float:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from glmlib.arrays import Array
+from glmlib.arrays import Array, weigh
 
 # From these numbers of columns, BLAS's routine for AᵀA is the faster one. It does half the work
 # of its general product, but slowly, and weights need their square roots first.
 _WIDE, _WIDE_WITH_WEIGHTS = 20, 28
-# BLAS multiplies narrow pieces of this many rows in place, where it first copies a longer one.
-_PIECE = 256
+# Up to this many multiplications BLAS works in place, and beyond that on a copy. So a longer
+# product is cut into pieces of this many rows.
+_IN_PLACE, _PIECE = 10**6, 256
 # On fewer rows, cutting the pieces takes longer than it saves.
 _TALL = 2000
 
@@ -34,7 +35,8 @@ def gram(X: Array, c: Array | None) -> Array:
 
 def inner(A: Array, B: Array) -> Array:
     """AᵀB."""
-    if len(A) < _TALL or A.shape[1] >= _WIDE_WITH_WEIGHTS:
+    in_place = A.size * B.shape[1] <= _IN_PLACE and A.flags.forc and B.flags.forc
+    if in_place or len(A) < _TALL or A.shape[1] >= _WIDE_WITH_WEIGHTS:
         return _at_once(A, B)
     pieces = len(A) // _PIECE
     whole = pieces * _PIECE
@@ -56,5 +58,7 @@ def _at_once(A: Array, B: Array) -> Array:
 
 
 def _scaled(X: Array, c: Array) -> Array:
-    """diag(c)·X. `*` would pass c through a buffer."""
+    """diag(c)·X. `*` is the faster on long columns, but passes shorter runs through a buffer."""
+    if X.strides[0] == X.itemsize and len(X) >= 3000:
+        return weigh(X, c)
     return np.einsum("ij,i->ij", X, c)

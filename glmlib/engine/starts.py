@@ -74,14 +74,15 @@ def _log_link_start(objective: Objective) -> Projection | None:
 
     That equation holds on average in every family, and its Hessian is about XᵀX.
     """
-    trust = 0.8 if objective.model.family.discrete else 0.95  # Counts can be 0.
-    if not (line := project(objective, guess_z(objective, trust))):
+    rows, t = objective.rows, objective.t
+    shift = t.sum() / rows * (0.25 if objective.model.family.discrete else 0.05)  # y can be 0.
+    if not (line := project(objective, lambda block: np.log(block.t + shift))):
         return None
 
     def ratio_sums(block: Cost) -> Array:
-        return block.X.T @ (block.t * np.exp(-block.z(line.theta)))
+        return block.X.T @ (block.t / np.exp(block.z(line.theta)))
 
-    J, rows, constant = objective.simplest(), objective.rows, _constant(objective, line)
+    J, constant = objective.simplest(), _constant(objective, line)
     sums = ratio_sums(J) if objective.small else objective.add_up(ratio_sums)
     mean_ratio = sums[0] / constant / rows
     gap = sums / mean_ratio - line.gram[0] / constant  # once the means are scaled to fit
@@ -90,7 +91,7 @@ def _log_link_start(objective: Objective) -> Projection | None:
     # A step that changes z with some variance also multiplies the average mean by e^(variance/2).
     theta[0] += (np.log(mean_ratio) - step.dot(gap) / rows / 2) / constant
     # A row far out in X can be given a huge mean, from which Newton is slow.
-    if J.z(theta).max() < np.log(objective.t.max()) + 1:
+    if J.z(theta).max() < np.log(t.max()) + 1:
         line.theta = theta
     return line
 

@@ -1,6 +1,7 @@
 """A fitted model. Everything beyond θ is computed when first asked for, by R's conventions."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -229,7 +230,8 @@ class Fit:
         """Of θ.ravel(): the dispersion over the expected information, or else the sandwich."""
         return self._covariance_root @ self._covariance_root.T
 
-    @on_demand
+    @cached_property
+    @np.errstate(all="ignore")
     def se(self) -> Array:
         """Standard errors, in the shape of θ."""
         return np.hypot.reduce(np.abs(self._covariance_root), axis=1).reshape(self.theta.shape)
@@ -301,14 +303,16 @@ class Fit:
 
     # Shared steps
 
-    @on_demand
+    @property
     def _root_in_basis(self) -> Array:
         """F, where FFᵀ is the covariance in the solver's basis."""
-        if self._sandwich:
-            return self._sandwich.root
-        return self._solution.root * np.sqrt(self.dispersion)
+        return self._sandwich.root if self._sandwich else self._model_based_root
 
     @on_demand
+    def _model_based_root(self) -> Array:
+        return self._solution.root * np.sqrt(self.dispersion)
+
+    @cached_property
     def _covariance_root(self) -> Array:
         """The same for the user's columns."""
         return self._solution.restore(self._root_in_basis)
