@@ -110,7 +110,10 @@ def fastest_rival(
     best, winner = np.inf, "none accurate"
     for name, fitter in fitters.items():
         for tol in TOLERANCES:
-            seconds, theta = timed(partial(fitter, X, y, tol))
+            try:
+                seconds, theta = timed(partial(fitter, X, y, tol))
+            except np.linalg.LinAlgError:  # as when statsmodels' first step overflows
+                break
             if seconds > max(1.5 * best, 0.3):  # too far behind for a warm run to win
                 break
             if error(theta, exact) <= ACCURACY:
@@ -139,10 +142,11 @@ def default_fit(max_rows: int, seed: int, skewed: bool) -> Iterator[Row]:
         "Fastest other",
         "ms",
         "Ratio",
+        "Against its best threads",
         "Error",
         "Extra memory / X",
     ]
-    ratios = []
+    ratios, strict_ratios = [], []
     for rows, columns in shapes(seed, 8, 100, max_rows, 100):
         for family, link in FAMILIES.items():
             X, y = simulate(family, link, rows, columns, seed, skewed)
@@ -155,7 +159,10 @@ def default_fit(max_rows: int, seed: int, skewed: bool) -> Iterator[Row]:
             memory = tracemalloc.get_traced_memory()[1] / X.nbytes
             tracemalloc.stop()
             theirs, name = fastest_rival(rivals.scalar(family), X, y, exact)
+            with threadpool_limits(1):  # Their threads can get in each other's way.
+                on_one_thread = fastest_rival(rivals.scalar(family), X, y, exact)[0]
             ratios.append(theirs / ours)
+            strict_ratios.append(min(theirs, on_one_thread) / ours)
             yield [
                 family,
                 f"{rows:,} × {columns}",
@@ -164,11 +171,13 @@ def default_fit(max_rows: int, seed: int, skewed: bool) -> Iterator[Row]:
                 name,
                 ms(theirs),
                 f"{ratios[-1]:.1f}x",
+                f"{strict_ratios[-1]:.1f}x",
                 f"{error(theta, exact):.0e}",
                 f"{memory:.2f}" if X.nbytes > 2**21 else "",
             ]
-    yield ["**Geometric mean**", *[""] * 5, f"**{statistics.geometric_mean(ratios):.1f}x**", "", ""]
-    yield ["**Lowest**", *[""] * 5, f"**{min(ratios):.1f}x**", "", ""]
+    for title, summarise in (("Geometric mean", statistics.geometric_mean), ("Lowest", min)):
+        figures = [f"**{summarise(each):.1f}x**" for each in (ratios, strict_ratios)]
+        yield [f"**{title}**", *[""] * 5, *figures, "", ""]
 
 
 def sgd(max_rows: int, seed: int) -> Iterator[Row]:
