@@ -90,21 +90,13 @@ def check_by_block(test: Callable[..., Array], *arrays: Array) -> Array:
     return np.concatenate([test(*(array[block] for array in arrays)) for block in blocks])
 
 
-def is_little_work(rows: int, columns: int) -> bool:
-    """Whether plain numpy is as fast as the engine, and BLAS has no use for threads.
-
-    XᵀX takes rows·columns² multiplications. Reading X takes as long as ten more columns.
-    """
-    return rows * columns * (columns + 10) <= 10**6
-
-
 def serial_blas(rows: int, columns: int) -> AbstractContextManager[object]:
     """Hold BLAS to one thread, unless the matrix is too small for it to use more.
 
     On products this narrow its threads gain nothing, and on a busy machine they wait on each
     other for fifty times as long as the work takes.
     """
-    return nullcontext() if is_little_work(rows, columns) else _SERIAL_BLAS
+    return _SERIAL_BLAS if rows * columns * max(columns, 28) > 2**18 else nullcontext()
 
 
 class _SerialBlas:

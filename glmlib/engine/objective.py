@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 
 from glmlib.arrays import Array, pick, weigh
-from glmlib.engine.blocks import Blocks, Plus, is_little_work
+from glmlib.engine.blocks import Blocks, Plus
 from glmlib.engine.design import WHOLE, Design
 from glmlib.likelihood import Cost, curvatures, losses
+
+# The multiplications in a Hessian, up to which plain numpy is as fast as the engine. Reading X
+# takes as long as ten more columns.
+_LITTLE_WORK = 10**6
 
 
 @dataclass(eq=False)
@@ -72,8 +76,8 @@ class Objective(Cost):
 
     def simplest(self) -> Cost:
         """On little data the engine adds nothing, so J is the lecture's own, on a plain array."""
-        X = self.X
-        if self.penalty is None and X.written_out and is_little_work(self.rows, self.size):
+        X, work = self.X, self.rows * self.size * (self.size + 10)
+        if self.penalty is None and work <= _LITTLE_WORK and X.written_out:
             return Cost(self.model, X.values, self.t, self.weights, self.offset)
         return self
 
