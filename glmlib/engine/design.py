@@ -68,7 +68,7 @@ class Design:
     def blocks(self, parts: int = 1, arrays: int = 1, for_gram: bool = False) -> Blocks:
         """`WHOLE` for a small copy. Otherwise few blocks, as threads take turns to run Python.
 
-        z has `parts` columns, and the work on a block makes that many `arrays` like z at a time.
+        z has `parts` columns. The work on a block holds `arrays` arrays of z's size at a time.
         """
         rows, columns = self.shape
         # With many classes, a row's curvature, `parts` squared, takes far more room than its x.
@@ -87,7 +87,8 @@ class Design:
         columns = self.shape[1]
         work = (columns + 8) * (1 + for_gram * columns // 16)
         by_columns = isinstance(self.values, np.ndarray) and self.values.flags.f_contiguous
-        return work / 2 if by_columns and columns < 16 else work  # Short rows are slow to read.
+        # A narrow X is read twice as fast if it is stored by columns.
+        return work / 2 if by_columns and columns < 16 else work
 
     def _rows_in_work(self, arrays: int) -> int:
         """How many at once, so that a fit to ten or more columns takes under half the size of X."""

@@ -64,7 +64,7 @@ def newton_start(objective: Objective) -> Projection | None:
     model = objective.model
     if model.bounded:
         return project(objective, guess_z(objective, 0.0))
-    if model.link.power == 0 and model.convex and objective.intercept:
+    if model.link.power == 0 and model.convex and objective.intercept and not model.family.vector:
         return _log_link_start(objective)
     return _moment_start(objective) or project(objective, guess_z(objective))
 

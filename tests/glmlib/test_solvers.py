@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -130,3 +132,20 @@ def test_the_compiled_loop_makes_the_same_updates(family, link, monkeypatch):
     monkeypatch.setattr(compiled, "WORTH_COMPILING", 0)
     assert_allclose(glmlib.fit(X[:, 1], Y, family, link, **options).theta, in_python, rtol=1e-11)
     assert compiled._loops[get_model(family, link)] is not None
+
+
+def test_a_vector_family_of_your_own_may_have_the_log_link():
+    poisson = glmlib.get_family("poisson")
+    several_counts = replace(
+        poisson,
+        vector=True,
+        variance=lambda eta: np.exp(eta)[..., None] * np.eye(eta.shape[-1]),
+        support=lambda y: poisson.support(y).all(axis=-1),
+        stable_loss=lambda y, eta: poisson.loss(y, eta).sum(axis=-1),
+        rates=False,
+    )
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2))
+    counts = rng.poisson(np.exp(X @ rng.normal(0, 0.4, (2, 4))))
+    expected = [glmlib.fit(X, y, "poisson").theta for y in counts.T]
+    assert_allclose(glmlib.fit(X, counts, several_counts).theta.T, expected, atol=1e-9)
