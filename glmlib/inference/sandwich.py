@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from glmlib import likelihood
 from glmlib.arrays import Array, weigh
@@ -47,7 +46,7 @@ def sandwich(solution: Solution, groups: Array | None) -> Sandwich:
         meat *= count / (count - 1) * np.divide(entries - 1, entries - objective.size)
     if not np.isfinite(meat).all():
         return Sandwich(np.full_like(bread, np.nan), count)
-    sizes, axes, _ = lapack.dsyevd(meat)
+    sizes, axes = np.linalg.eigh(meat)
     return Sandwich(bread @ axes * np.sqrt(np.maximum(sizes, 0)), count)
 
 
