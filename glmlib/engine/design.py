@@ -39,11 +39,8 @@ class Design:
         self.shape = (X.shape[0], X.shape[1] + ones)
         # The entries that may be copied at a time. A block has the allowance of the whole.
         self.tile = tile or min(max(X.shape[0] * X.shape[1] // 32, TILE_ENTRIES), BLOCK_ENTRIES)
-        # Only `dot` always lets other threads run, but it copies an array with gaps.
-        gapless = isinstance(X, np.ndarray) and X.flags.forc
-        self.product: Any = np.ndarray.dot if gapless else np.matmul
         # Whether `values` is the whole matrix, and can take its place.
-        self.written_out = gapless and not (ones or borrowed)
+        self.written_out = isinstance(X, np.ndarray) and X.flags.forc and not (ones or borrowed)
 
     @classmethod
     def of(cls, X: Matrix, ones: bool, read_often: bool = False) -> "Design":
@@ -150,8 +147,8 @@ class Design:
             return self.blocks(theta[0].size).fill(z, lambda rows: self.take(rows).loaded() @ theta)
         if not self.ones:
             X = self.values
-            return self.product(X, theta) if theta.ndim == 1 else self.product(theta.T, X.T).T
-        z = self.product(theta[1:].T, self.values.T).T
+            return products.matmul(X, theta) if theta.ndim == 1 else products.matmul(theta.T, X.T).T
+        z = products.matmul(theta[1:].T, self.values.T).T
         z += theta[0]
         return z
 
@@ -200,7 +197,7 @@ class Transposed(NamedTuple):
     def __matmul__(self, r: Array) -> Array:
         X, change = self
         if r.ndim > 1 or X.values.flags.forc:
-            sums = X.product(r.T, X.values).T
+            sums = products.matmul(r.T, X.values).T
         else:  # Unlike one long product, this lets other threads run.
             sums = products.inner(r[:, None], X.values)[0]
         if X.ones:

@@ -14,6 +14,11 @@ _IN_PLACE, _PIECE = 10**6, 256
 _TALL = 2000
 
 
+def matmul(A: Array, B: Array) -> Array:
+    """AB. Only `dot` always lets other threads run, but it copies an array with gaps."""
+    return A.dot(B) if A.flags.forc and B.flags.forc else A @ B
+
+
 def gram(X: Array, c: Array | None) -> Array:
     """Xᵀ·diag(c)·X. With c, it makes one copy of X."""
     rows, columns = X.shape
@@ -25,7 +30,7 @@ def gram(X: Array, c: Array | None) -> Array:
         product[0, 0] = X[:, 0].dot(X[:, 0])
         return product
     if c is None:
-        return _at_once(X, X)
+        return matmul(X.T, X)
     if columns >= _WIDE_WITH_WEIGHTS and c.min() >= 0:
         return gram(_scaled(X, np.sqrt(c)), None)
     if columns >= _WIDE_WITH_WEIGHTS and c.max() <= 0:
@@ -37,7 +42,7 @@ def inner(A: Array, B: Array) -> Array:
     """AᵀB."""
     in_place = A.size * B.shape[1] <= _IN_PLACE and A.flags.forc and B.flags.forc
     if in_place or len(A) < _TALL or A.shape[1] >= _WIDE_WITH_WEIGHTS:
-        return _at_once(A, B)
+        return matmul(A.T, B)
     pieces = len(A) // _PIECE
     whole = pieces * _PIECE
     left, right = (M[:whole].reshape(pieces, _PIECE, M.shape[1]) for M in (A, B))
@@ -50,11 +55,6 @@ def add_to_rows(matrix: Array, row: Array) -> None:
     long_rows = matrix[:whole].reshape(-1, 64 * len(row))
     long_rows += np.tile(row, 64)
     matrix[whole:] += row
-
-
-def _at_once(A: Array, B: Array) -> Array:
-    """AᵀB. Only `dot` always lets other threads run, but it copies an array with gaps."""
-    return A.T.dot(B) if A.flags.forc and B.flags.forc else A.T @ B
 
 
 def _scaled(X: Array, c: Array) -> Array:
