@@ -95,6 +95,7 @@ def _from_pilot(objective: Objective, tolerance: float) -> GuardedCost | None:
     assert sample.inverse is not None and sample.gram is not None
     inverse = Inverse(sample.inverse.root / stride**0.5, sample.inverse.diagonal * stride)
     J = GuardedCost(objective, sample.theta, inverse, sample.gram * stride, tolerance)
+    del sample  # Its copy of the rows makes way for the blocks.
     # A row far out in X, which the sample lacks, can make this a worse start than a guess.
     if objective.at(J.theta).possible and J.step_size(inverse.solve(J.gradient(J.theta))) < 1:
         return J

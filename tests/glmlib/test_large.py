@@ -82,8 +82,9 @@ def test_the_default_fit_takes_less_than_half_of_X(shape, family):
 
 
 @pytest.mark.parametrize("link", ["logit", "probit"])
-def test_weights_and_the_chain_rule_also_leave_it_under_half(link):
-    X, y = sample(24_000, 13)
+@pytest.mark.parametrize("shape", [(24_000, 13), (13_200, 20)])
+def test_weights_and_the_chain_rule_also_leave_it_under_half(shape, link):
+    X, y = sample(*shape)
     weights = np.arange(len(X)) % 3 + 1
     assert within_half_of(X, lambda: glmlib.fit(X, y > 1, "bernoulli", link, weights)).converged
 
